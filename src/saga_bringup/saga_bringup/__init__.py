@@ -1,0 +1,1 @@
+"""Graphs, launch files, demos and the saga command."""

@@ -1,0 +1,16 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>saga_core</name>
+  <version>0.1.0</version>
+  <description>Poses, cameras, subtasks, chunks, episodes and the safety gate.</description>
+  <maintainer email="maintainers@example.org">SAGA for ROS 2 maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-transforms3d</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""Poses, cameras, subtasks, chunks, episodes and the safety gate."""

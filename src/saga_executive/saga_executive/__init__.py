@@ -1,0 +1,1 @@
+"""Turns instructions into subtasks and sees them through."""

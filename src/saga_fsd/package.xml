@@ -1,0 +1,21 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>saga_fsd</name>
+  <version>0.1.0</version>
+  <description>From a model's reasoning about an image to a grasp and a path.</description>
+  <maintainer email="maintainers@example.org">SAGA for ROS 2 maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>saga_core</exec_depend>
+  <exec_depend>saga_grounding</exec_depend>
+  <exec_depend>saga_interfaces</exec_depend>
+  <exec_depend>saga_ros</exec_depend>
+  <exec_depend>saga_spot</exec_depend>
+  <exec_depend>saga_vlm</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

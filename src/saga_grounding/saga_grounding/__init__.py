@@ -1,0 +1,1 @@
+"""CLIP-family features, prompts and role heatmaps."""

@@ -1,0 +1,17 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>saga_icub</name>
+  <version>0.1.0</version>
+  <description>YARP image ports as ROS topics.</description>
+  <maintainer email="maintainers@example.org">SAGA for ROS 2 maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>saga_core</exec_depend>
+  <exec_depend>saga_ros</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

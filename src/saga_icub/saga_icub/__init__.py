@@ -1,0 +1,1 @@
+"""YARP image ports as ROS topics."""

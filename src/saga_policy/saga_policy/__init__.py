@@ -1,0 +1,1 @@
+"""The diffusion policy, its training and its shipped weights."""

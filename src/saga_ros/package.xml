@@ -1,0 +1,23 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>saga_ros</name>
+  <version>0.1.0</version>
+  <description>Message conversion, transform history, frame assembly and node helpers.</description>
+  <maintainer email="maintainers@example.org">SAGA for ROS 2 maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>saga_core</exec_depend>
+  <exec_depend>saga_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>lifecycle_msgs</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

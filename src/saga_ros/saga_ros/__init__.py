@@ -1,0 +1,1 @@
+"""Message conversion, transform history, frame assembly and node helpers."""

@@ -1,0 +1,1 @@
+"""MuJoCo scenes, tasks, scripted experts and Spot's gRPC API."""

@@ -1,0 +1,1 @@
+"""Spot's kinematics and its driver."""

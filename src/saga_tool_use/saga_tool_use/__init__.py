@@ -1,0 +1,1 @@
+"""The before and after classifier of tools and actions."""

@@ -1,0 +1,14 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>saga_vlm</name>
+  <version>0.1.0</version>
+  <description>The client for vision-language servers.</description>
+  <maintainer email="maintainers@example.org">SAGA for ROS 2 maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>saga_core</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

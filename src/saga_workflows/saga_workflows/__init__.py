@@ -1,0 +1,1 @@
+"""Collection, evaluation and replay."""

@@ -39,7 +39,7 @@ STOWED = np.array([0, -3.1147, 3.1305, 1.5696, 0.0023, -1.5694])
 WRIST_FROM_HAND = poses.from_parts((0.19557, 0, 0))
 STANDING_HEIGHT_M = 0.52
 
-LOOK_POSE = poses.from_euler((0.58, 0, 0.68), pitch=math.radians(58))
+LOOK_POSE = poses.from_euler((0.58, 0, 0.68), pitch=math.radians(66))
 """body_from_hand from which the open hand's camera sees table tops up to 0.75 m high."""
 
 _LOW, _HIGH = np.array([joint.limits for joint in ARM]).T

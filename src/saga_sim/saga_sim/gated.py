@@ -1,0 +1,26 @@
+"""Moves a simulated Spot by chunks in process, through the same follower and gate as the driver."""
+
+from saga_core.chunks import Chunk
+from saga_core.follower import TICK_SEC, Follower
+from saga_core.gate import Gate, Limits
+from saga_sim.world import World
+
+
+class GatedRobot:
+    """Both methods raise `SagaError` where the driver would stop the robot."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self._follower = Follower(Gate(Limits(), world.floor_z, world.state().fixed_from_body[:3, 3]))
+
+    def accept(self, chunk: Chunk) -> None:
+        self._follower.accept(chunk, self.world.state(), self.world.time)
+
+    def tick(self) -> None:
+        """Let one command period pass."""
+        waypoints = self._follower.command(self.world.state(), self.world.time)
+        if waypoints:
+            action = waypoints[0].action
+            self.world.drive(action.fixed_from_body, action.fixed_from_hand, not action.gripper_closed, TICK_SEC)
+        else:
+            self.world.hold(TICK_SEC)

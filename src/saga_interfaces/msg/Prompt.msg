@@ -1,0 +1,7 @@
+# Binds a role to an entity: in words, or by a click when `camera` is set.
+
+string role  # grasp, place, function, direct_contact, indirect_contact, avoid, walk_to or step_on
+string text
+string camera
+int32 u
+int32 v

@@ -1,0 +1,20 @@
+"""SAGA's own topics, services and actions, relative to the graph's namespace."""
+
+CHUNKS = "saga/chunks"
+HEARTBEAT = "saga/heartbeat"
+SCENE = "saga/scene"
+DRIVER_STATUS = "saga/driver_status"
+POLICY_STATUS = "saga/policy_status"
+HEAT_CLOUD = "saga/heat/points"
+HEAT_IMAGE = "saga/heat/{camera}/image"
+
+GROUND = "saga/ground"
+CONFIRM = "saga/confirm"
+STOP = "saga/stop"
+EXECUTE_TASK = "saga/execute_task"
+
+DIAGNOSTICS = "/diagnostics"
+
+HEARTBEAT_SEC = 0.1
+HEARTBEAT_TIMEOUT_SEC = 0.5
+"""A goal whose heartbeat has not been heard for this long is over."""

@@ -1,0 +1,174 @@
+"""One task's way from subtasks to an end. It has no ROS, threads or clock: the node and evaluation both step it."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from saga_core.arrays import Floats
+from saga_core.chunks import Chunk
+from saga_core.errors import Code, SagaError
+from saga_core.robot import RobotState
+from saga_core.scenes import GroundedScene
+from saga_core.subtasks import Click, Subtask
+from saga_executive import look
+
+STILL_SEC = 0.25
+DONE_CHUNKS = 2
+MAX_SUBTASKS = 100
+AVOID_GRID_M = 0.01
+
+
+class Phase(Enum):
+    LOOKING = "looking"
+    GROUNDING = "grounding"
+    CONFIRMING = "confirming"
+    ACTING = "acting"
+    FINISHED = "finished"
+
+
+FULL = (Phase.LOOKING, Phase.GROUNDING, Phase.ACTING)
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    """Seconds that each phase of a subtask may take, and that may pass between two chunks."""
+
+    looking_sec: float = 15.0
+    grounding_sec: float = 60.0
+    confirming_sec: float = 120.0
+    acting_sec: float = 30.0
+    silence_sec: float = 1.5
+
+
+class Task:
+    """Call `step` at about 10 Hz until `phase` is FINISHED, and in between serve the phase:
+
+    - LOOKING: send the robot the chunks that `step` returns.
+    - GROUNDING: ground `subtask` on frames taken at or after `not_before`, and call `grounded`.
+    - CONFIRMING: call `confirm` once the operator has agreed.
+    - ACTING: have the policy act on `scene` under `goal_id`, and pass each of its chunks to `observe`.
+
+    Call `fail` with whatever else goes wrong. Each subtask goes through `phases`.
+
+    Attributes:
+        error: Why a finished task failed; None when it succeeded.
+        avoid: (N, 3) points that the current motion keeps clear of.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        subtasks: Sequence[Subtask],
+        now: float,
+        timeouts: Timeouts = Timeouts(),
+        phases: Sequence[Phase] = FULL,
+    ) -> None:
+        self.name, self.subtasks, self.timeouts = name, tuple(subtasks), timeouts
+        self.scene: GroundedScene | None = None
+        self.error: SagaError | None = None
+        self.avoid: Floats = np.empty((0, 3))
+        self.not_before = 0.0
+        self.index, self.phase, self._done = 0, Phase.FINISHED, 0
+        self._plan = deque(_plan(self.subtasks, phases))
+        self._advance(now)
+
+    @property
+    def subtask(self) -> Subtask:
+        return self.subtasks[self.index]
+
+    @property
+    def goal_id(self) -> str:
+        """The one goal whose chunks may move the robot now; empty while it must stand still."""
+        return self._id(self.phase) if self.phase in (Phase.LOOKING, Phase.ACTING) else ""
+
+    @property
+    def acting_id(self) -> str:
+        """The goal under which the current subtask is, or will be, acted on."""
+        return self._id(Phase.ACTING)
+
+    def step(self, state: RobotState | None, now: float, holding: bool = False) -> Chunk | None:
+        """`holding` is the robot's own word that it holds something, which the fingers of a thin grasp do not show."""
+        if self.phase is Phase.FINISHED:
+            return None
+        limit_sec = getattr(self.timeouts, f"{self.phase.value}_sec")
+        if now - self._began > limit_sec:
+            self.fail(
+                SagaError(f"still {self.phase.value} after {limit_sec:g} s, so the task was ended", Code.TIMED_OUT)
+            )
+        elif self.phase is Phase.ACTING and now - self._heard > self.timeouts.silence_sec:
+            self.fail(SagaError(f"no chunk came for {self.timeouts.silence_sec:g} s; check the load", Code.NODE_SILENT))
+        elif self.phase is Phase.LOOKING and state is not None:
+            return self._look(state, now, holding)
+        return None
+
+    def grounded(self, scene: GroundedScene, now: float) -> None:
+        if self.phase is not Phase.GROUNDING:
+            return
+        self.scene = scene
+        try:
+            scene.require_found()
+        except SagaError as error:
+            self.fail(error)
+            return
+        self.avoid = np.unique(np.round(scene.points_of("avoid") / AVOID_GRID_M), axis=0) * AVOID_GRID_M
+        if "avoid" in scene.matches:
+            self.avoid = np.vstack([self.avoid, scene.matches["avoid"].point])
+        self._advance(now)
+
+    def confirm(self, now: float) -> None:
+        if self.phase is Phase.CONFIRMING:
+            self._advance(now)
+
+    def observe(self, chunk: Chunk, now: float) -> None:
+        if self.phase is Phase.ACTING and chunk.goal_id == self.goal_id and len(chunk.vectors):
+            self._heard, self._done = now, self._done + 1 if chunk.done else 0
+            if self._done >= DONE_CHUNKS:
+                self._advance(now)
+
+    def fail(self, error: SagaError) -> None:
+        if self.phase is not Phase.FINISHED:
+            self.phase, self.error = Phase.FINISHED, error
+
+    def _id(self, phase: Phase) -> str:
+        return f"{self.name}/{self.index}/{phase.value}"
+
+    def _advance(self, now: float) -> None:
+        index, phase = self._plan.popleft() if self._plan else (self.index, Phase.FINISHED)
+        if index != self.index:
+            self.scene = None
+        self.index, self.phase = index, phase
+        self._began = self._heard = now
+        self._done = 0
+        self._start: RobotState | None = None
+        self._rest: RobotState | None = None
+        self._closed = False
+
+    def _look(self, state: RobotState, now: float, holding: bool) -> Chunk | None:
+        if self._start is None:
+            self._start, self._closed = state, holding or look.is_holding(state)
+        if self._closed and not holding and state.gripper_open <= look.SHUT < self._start.gripper_open - look.SHUT:
+            self._closed = False  # It had only been stopped half-way, and has now shut on nothing.
+        if self._rest is None or look.has_moved(self._rest, state):
+            self._rest = state
+        ready = look.has_arrived(state) and (self._closed or state.gripper_open >= look.WIDE_OPEN)
+        if ready and state.stamp - self._rest.stamp >= STILL_SEC:
+            self.not_before = state.stamp
+            self._advance(now)
+            return None
+        return look.look_chunk(self.goal_id, replace(state, fixed_from_body=self._start.fixed_from_body), self._closed)
+
+
+def _plan(subtasks: Sequence[Subtask], phases: Sequence[Phase]) -> list[tuple[int, Phase]]:
+    """A click means a pixel of what the cameras see now, so its subtask is grounded before the arm moves."""
+    if len(subtasks) > MAX_SUBTASKS:
+        raise SagaError(f"a task has at most {MAX_SUBTASKS} subtasks")
+    if not subtasks and tuple(phases) != (Phase.LOOKING,):
+        raise SagaError("the task is empty; give an instruction or roles")
+    clicked = [any(isinstance(prompt, Click) for prompt in subtask.roles.values()) for subtask in subtasks]
+    if any(clicked[1:]):
+        raise SagaError("only the first subtask can use clicks, as the cameras move; send the others one by one")
+    first = sorted(phases, key=lambda phase: any(clicked) and phase in (Phase.LOOKING, Phase.ACTING))
+    return [(index, phase) for index in range(len(subtasks) or 1) for phase in (phases if index else first)]

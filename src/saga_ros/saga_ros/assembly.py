@@ -19,14 +19,14 @@ from saga_core.poses import Pose
 from saga_core.robot import RobotState, Snapshot
 from saga_ros import images
 from saga_ros.registration import rectify, register
-from saga_ros.topics import CameraTopics, Layout
+from saga_ros.topics import CameraTopics, Layout, is_rectified
 from saga_ros.transforms import Series, TransformHistory, frame_of, to_seconds
 
 PAIR_SEC = 0.17
 """Colour and depth further apart are no pair: half a period at 3 Hz, the slowest that Spot's users report."""
 TOGETHER_SEC = 0.1
 """Frames of different cameras this close count as simultaneous."""
-JUMP_SEC = 1.0
+JUMP_SEC = 0.5
 """An image this much older than the one before means that time has jumped back; a lesser one is just out of order."""
 GRIPPER_SLACK_SEC = 0.5
 QUEUE = 30
@@ -65,6 +65,7 @@ class _Camera:
         self.depth, self.color = _Stream(), _Stream()
         self.views: deque[_View] = deque(maxlen=QUEUE)
         self.taken = -math.inf
+        self.grown = False
         self.problem: SagaError | None = None
 
 
@@ -74,14 +75,16 @@ class Assembler:
     A camera that is missing, or more than `patience_sec` behind the others, is left out until it catches up.
 
     Attributes:
+        color: Whether frames have colour. Call `clear` after switching it on.
+        skipped: How many snapshots were passed over, undecoded, for coming within `period_sec` of the one before.
         jumps: How often a snapshot was older than the one before. What came from earlier ones is then out of date.
         unreadable: By topic, how many images could not be decoded.
     """
 
-    def __init__(self, layout: Layout, color: bool, patience_sec: float = 0.5) -> None:
-        self.layout, self.color, self.patience_sec = layout, color, patience_sec
+    def __init__(self, layout: Layout, color: bool, patience_sec: float = 0.5, period_sec: float = 0.0) -> None:
+        self.layout, self.color, self.patience_sec, self.period_sec = layout, color, patience_sec, period_sec
         self.transforms = TransformHistory()
-        self.jumps = 0
+        self.jumps = self.skipped = 0
         self.unreadable: Counter[str] = Counter()
         self._infos: dict[str, Any] = {}
         self._gripper: Series[float] = Series()
@@ -114,24 +117,26 @@ class Assembler:
         for camera in self._cameras:
             self._resolve(camera, final)
         chosen = self._choose(final)
-        frames, newest = [], None
         for camera, view in chosen:
             camera.taken = view.stamp
-            try:
-                frames.append(self._decode(camera.topics.name, view))
-            except SagaError as error:
-                camera.problem = error
-                camera.views.remove(view)
-                continue
             while camera.views[0] is not view:
                 camera.views.popleft()
-            if newest is None or view.stamp > newest.stamp:
-                newest = view
+        if chosen and not self.color and 0 < max(view.stamp for _, view in chosen) - self._latest < self.period_sec:
+            self.skipped += 1
+            return None
+        decoded = []
+        for camera, view in chosen:
+            try:
+                decoded.append((view, self._decode(camera.topics.name, view)))
+            except SagaError as error:
+                camera.problem = error
+                camera.views.popleft()
+        newest = max((view for view, _ in decoded), key=lambda view: view.stamp, default=None)
         if newest is None or newest.stamp <= self._latest:
             return None
         self.jumps += newest.stamp < self._previous
         self._previous = self._latest = newest.stamp
-        return Snapshot(tuple(frames), newest.state)
+        return Snapshot(tuple(frame for _, frame in decoded), newest.state)
 
     def problems(self) -> dict[str, SagaError]:
         """By camera, why it has no frame to give that is newer than the last it gave."""
@@ -173,11 +178,16 @@ class Assembler:
         elif stamp > stream.newest:
             stream.period, stream.newest = min(stream.period, stamp - stream.newest), stamp
             stream.queue.append((stamp, message))
+            camera.grown = True
 
     def _resolve(self, camera: _Camera, final: bool) -> None:
         """Turn the newest depth image that has all it needs into a view, and drop those before it."""
         queue = camera.depth.queue
-        for age, (stamp, image) in enumerate(reversed(queue)):
+        # Between images only both ends are tried, so that what is missing for good costs little.
+        ages = range(0, len(queue), 1 if final or camera.grown else max(1, len(queue) - 1))
+        camera.grown = False
+        for age in ages:
+            stamp, image = queue[-1 - age]
             try:
                 view = self._view(camera, stamp, image, final)
             except SagaError as error:
@@ -237,11 +247,11 @@ class Assembler:
     def _decode(self, name: str, view: _View) -> Frame:
         depth, color = view.depth, view.color
         with self._reading(depth.topic):
-            depth_mm, intrinsics = rectify(images.to_depth_mm(depth.image), depth.info, _is_rectified(depth.topic))
+            depth_mm, intrinsics = rectify(images.to_depth_mm(depth.image), depth.info, is_rectified(depth.topic))
         if color is None:
             return Frame(name, view.stamp, intrinsics, depth.fixed_from_camera, depth_mm)
         with self._reading(color.topic):
-            rgb, target = rectify(images.to_rgb(color.image), color.info, _is_rectified(color.topic))
+            rgb, target = rectify(images.to_rgb(color.image), color.info, is_rectified(color.topic))
         # Going through the fixed frame also undoes the camera's motion between the two images.
         color_from_depth = poses.invert(color.fixed_from_camera) @ depth.fixed_from_camera
         depth_mm = register(depth_mm, intrinsics, color_from_depth, target, (rgb.shape[1], rgb.shape[0]))
@@ -254,10 +264,6 @@ class Assembler:
         except SagaError as error:
             self.unreadable[topic] += 1
             raise SagaError(f"{topic}: {error}", error.code) from error
-
-
-def _is_rectified(topic: str) -> bool:
-    return "_rect" in topic or "/rect" in topic
 
 
 def _missing(problem: str) -> SagaError:

@@ -90,5 +90,10 @@ def sensor_frame(camera: str, prefix: str = "") -> str:
     return prefix + ("hand_color_image_sensor" if camera == "hand" else f"{camera}_fisheye")
 
 
+def is_rectified(topic: str) -> bool:
+    """Whether its name says that lens distortion has been removed, as in image_rect_raw."""
+    return "rect" in topic.replace("/", "_").split("_")
+
+
 def _image_type(topic: str) -> str:
     return COMPRESSED_IMAGE if topic.rpartition("/")[2] in TRANSPORTS else IMAGE

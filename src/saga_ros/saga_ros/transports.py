@@ -12,11 +12,12 @@ from saga_core.arrays import Array
 from saga_core.errors import Code, SagaError
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 MAX_PIXELS = 2**26
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _DEPTH_HEADER = struct.Struct("<iff")
 _ZSTD_HEADER = struct.Struct("<IIBII")
 
@@ -35,12 +36,12 @@ def decompress(form: str, data: Array) -> tuple[Array, str]:
 
 
 def inflate(data: bytes) -> SimpleNamespace:
-    """The Image inside a zstd message. Despite its name, that plugin writes gzip in Jazzy."""
+    """The Image inside a zstd message. Despite its name, that plugin may write gzip."""
     try:
         height, width, is_bigendian, step, length = _ZSTD_HEADER.unpack_from(data)
         start = _ZSTD_HEADER.size + length
         encoding, packed = data[_ZSTD_HEADER.size : start].decode(), data[start:]
-        codec = zstd.ZstdDecompressor() if packed.startswith(b"\x28\xb5\x2f\xfd") else zlib.decompressobj(wbits=47)
+        codec = zstd.ZstdDecompressor() if packed.startswith(ZSTD_MAGIC) else zlib.decompressobj(wbits=47)
         pixels = codec.decompress(packed, min(height * step + 1, 8 * MAX_PIXELS))
     except (struct.error, UnicodeDecodeError, zlib.error, zstd.ZstdError):
         raise _damaged("zstd") from None

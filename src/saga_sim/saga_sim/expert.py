@@ -20,7 +20,9 @@ from saga_spot import kinematics
 
 HORIZON = 8
 HAND_STEP_M, HAND_STEP_RAD, BODY_STEP_M = 0.06, 0.26, 0.045
+GRIPPER_STEP = 0.45
 JAW_CLEARANCE_M = 0.02
+FINGER_SWEEP_M = 0.125
 RELEASE_HEIGHT_M = 0.14
 _SHOULDER = np.array(kinematics.ARM[0].offset)
 _COMFORT = np.array([0.3, -0.2]), np.array([0.5, 0.2])
@@ -36,8 +38,8 @@ class _Situation:
     delivered: bool
 
 
-def plan(trial: Trial, goal_id: str = "", aim_error: Floats | None = None) -> Chunk:
-    """The next actions from the world as it is now. `aim_error` (3,) displaces the grasp, to make mistakes."""
+def plan(trial: Trial, goal_id: str = "") -> Chunk:
+    """The next actions from the world as it is now."""
     world, target, state = trial.world, trial.entities["grasp"], trial.world.state()
     hand = state.fixed_from_hand
     release = world.pose_of(trial.entities["place"])[:3, 3] + (0, 0, RELEASE_HEIGHT_M + JAW_TIP_M)
@@ -45,8 +47,6 @@ def plan(trial: Trial, goal_id: str = "", aim_error: Floats | None = None) -> Ch
     falling = math.dist(world.pose_of(target)[:2, 3], release[:2]) < 0.08
     now = _Situation(state.fixed_from_body, hand, state.gripper_open, holding, falling or trial.is_inside(target))
     grasp = _grasp_pose(trial, now)
-    if aim_error is not None:
-        grasp[:3, 3] += aim_error
     actions = []
     for _ in range(HORIZON):
         action, now = _carry(now, release) if now.holding else _finish(now) if now.delivered else _pick(now, grasp)
@@ -66,27 +66,37 @@ def _yaw(hand: Pose) -> float:
 def _grasp_pose(trial: Trial, now: _Situation) -> Pose:
     name = trial.entities["grasp"]
     vertices = poses.transform(trial.world.pose_of(name), solid_vertices(trial.world.layout.prop(name).parts))
-    yaws = _yaw(now.hand) + np.radians(np.arange(-90, 90, 2))
-    widths = np.ptp(vertices[:, :2] @ [np.cos(yaws), np.sin(yaws)], axis=0)
-    yaw = _yaw(now.hand)
-    if np.roll(widths, len(yaws) // 2)[widths.argmin()] > 1.25 * widths.min():
-        heading = poses.heading(now.body)
-        turn = math.remainder(yaws[widths.argmin()] - heading, math.tau)
-        yaw = heading + (turn if abs(turn) < 2.1 else turn - math.copysign(np.pi, turn))
+    yaw = _grasp_yaw(trial, now, vertices[:, :2])
     fixed_from_aim = poses.from_euler((0, 0, 0), yaw=yaw)
     seen = vertices @ fixed_from_aim[:3, :3]
     low, high = seen.min(axis=0), seen.max(axis=0)
-    tips = max(low[2] + 0.013, high[2] - 0.06)
+    tips = max(low[2] + 0.01, high[2] - 0.06)
     aim = np.array([low[0] - JAW_CLEARANCE_M + JAW_PAD_M, (low[1] + high[1]) / 2, tips + JAW_TIP_M])
     return _downwards(poses.transform(fixed_from_aim, aim), yaw)
+
+
+def _grasp_yaw(trial: Trial, now: _Situation, outline: Floats) -> float:
+    """Across a long object, with the least turn of the wrist, and with the open finger clear of the basket's rim."""
+    heading, basket = poses.heading(now.body), trial.entities["place"]
+    turn = math.remainder(_yaw(now.hand) - heading, math.tau)
+    turns = turn + np.radians(np.arange(-270, 271, 2))
+    turns = turns[np.abs(turns) < 2.3]
+    directions = np.stack([np.cos(heading + turns), np.sin(heading + turns)], axis=1)
+    widths = np.ptp(outline @ directions.T, axis=0)
+    fingers = (outline.min(axis=0) + outline.max(axis=0)) / 2 + FINGER_SWEEP_M * directions
+    room = np.linalg.norm(fingers - trial.world.pose_of(basket)[:2, 3], axis=1)
+    cost = 0.4 * np.abs(turns - turn) + 40 * np.maximum(trial.world.layout.prop(basket).size[0] / 2 - room, 0)
+    if widths.max() > 1.45 * widths.min():
+        cost += 4 * widths / widths.min()
+    return heading + float(turns[cost.argmin()])
 
 
 def _pick(now: _Situation, grasp: Pose) -> tuple[Action, _Situation]:
     distance, turn = poses.distance(now.hand, grasp), poses.angle(now.hand, grasp)
     closing = 0.1 < now.gripper_open < 0.9 and distance < 0.04
     if closing or (now.gripper_open >= 0.9 and distance < 0.014 and turn < 0.2):
-        after = replace(now, gripper_open=0.5, holding=closing)
-        return Action(now.body, now.hand, gripper_closed=True), after
+        hand = poses.step_towards(now.hand, grasp, 0.014, 0.1)
+        return Action(now.body, hand, gripper_closed=True), replace(now, hand=hand, gripper_open=0.5, holding=closing)
     misaligned = max(turn - 0.1, 0) * 0.05 + (0.03 if now.gripper_open < 0.9 else 0)
     return _move(now, grasp, 0.16, misaligned, gripper_closed=False)
 
@@ -99,7 +109,7 @@ def _carry(now: _Situation, release: Floats) -> tuple[Action, _Situation]:
 
 def _finish(now: _Situation) -> tuple[Action, _Situation]:
     action = Action(now.body, now.hand, gripper_closed=False, done=now.gripper_open >= 0.9)
-    return action, replace(now, gripper_open=1.0)
+    return action, replace(now, gripper_open=min(now.gripper_open + GRIPPER_STEP, 1))
 
 
 def _move(
@@ -124,5 +134,6 @@ def _move(
     step = min(remaining, HAND_STEP_M, 0.015 + 0.3 * math.dist(here, there) + max(aim[2] - here[2], 0))
     hand = poses.step_towards(now.hand, poses.from_parts(here, goal[:3, :3]), 1.0, HAND_STEP_RAD * max(sideways, 0.1))
     hand = poses.from_parts(here + (aim - here) * step / remaining, hand[:3, :3])
-    after = replace(now, body=body, hand=hand, gripper_open=now.gripper_open if gripper_closed else 1.0)
+    opening = now.gripper_open if gripper_closed else min(now.gripper_open + GRIPPER_STEP, 1)
+    after = replace(now, body=body, hand=hand, gripper_open=opening)
     return Action(body, hand, gripper_closed, walk), after

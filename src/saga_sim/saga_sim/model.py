@@ -112,7 +112,12 @@ def _add_claw(spec: Any, wrist: Any) -> None:
     _add_shape(wrist, _BOX, (0.05, 0.04, 0.04), pos=(0.08, 0, 0))
     _add_shape(wrist, _BOX, (0.055, 0.028, 0.006), pos=(tip - 0.055, 0, -JAW_PAD_M - 0.006), **pad)
     finger = _add_link(wrist, "finger", kinematics.FINGER.offset)
-    hinge = {"axis": (0, 1, 0), "range": kinematics.FINGER.limits, "armature": 0.03, "damping": 0.6}
+    hinge = {
+        "axis": (0, 1, 0),
+        "range": kinematics.FINGER.limits,
+        "armature": 0.03,
+        "damping": GRIP_NM / kinematics.FINGER_SPEED_RPS,
+    }
     _add_servo(spec, finger, kinematics.FINGER.name, 30, GRIP_NM, solref_limit=(0.01, 1), **hinge)
     for start, end in (((0, 0, 0.012), (0.06, 0, 0.018)), ((0.06, 0, 0.018), (0.104, 0, -0.04))):
         middle, (dx, _, dz) = np.add(start, end) / 2, np.subtract(end, start)

@@ -35,6 +35,8 @@ ARM = (
     Joint("arm_wr1", (0, 0, 0), 0, (-2.8798, 2.8798), 30.3),
 )
 FINGER = Joint("arm_f1x", (0.11745, 0, 0.01482), 1, (-1.5708, 0), 15.32)
+FINGER_SPEED_RPS = 4.0
+"""What we ask of the gripper. At Spot's default of 10, the finger can fling what it lets go of."""
 STOWED = np.array([0, -3.1147, 3.1305, 1.5696, 0.0023, -1.5694])
 WRIST_FROM_HAND = poses.from_parts((0.19557, 0, 0))
 STANDING_HEIGHT_M = 0.52

@@ -1,0 +1,99 @@
+"""Runs a trained policy: a grounded scene once, then depth images to action chunks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from saga_core.chunks import ACTION_SIZE, Chunk
+from saga_core.errors import Code, SagaError
+from saga_core.observations import CLOUD_POINTS, STATE_SIZE, Observation, observe
+from saga_core.robot import Snapshot
+from saga_core.scenes import GroundedScene
+from saga_core.subtasks import ROLES
+from saga_policy import cuda_graphs
+from saga_policy.anchors import Anchor, thinned
+from saga_policy.centring import PolicyFrame
+from saga_policy.checkpoints import SHIPPED, Checkpoint
+from saga_policy.network import Inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    checkpoint: Checkpoint
+    device: torch.device
+
+    @classmethod
+    def load(cls, checkpoint: Path | None = None, device: str | None = None) -> "Policy":
+        """The shipped weights unless told otherwise, on CUDA where there is any."""
+        policy = cls(
+            Checkpoint.load(checkpoint or SHIPPED),
+            torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu")),
+        )
+        policy.checkpoint.network.to(policy.device).requires_grad_(False)
+        return policy
+
+    @property
+    def simulation_only(self) -> bool:
+        return self.checkpoint.simulation_only
+
+    def require_trained_for(self, roles: Collection[str]) -> None:
+        """Refuse to move a robot for roles that training never held, or without one that it always held.
+
+        The safety gate keeps clear of `avoid` whatever the policy knows.
+        """
+        shares = self.checkpoint.roles
+        unknown = [role for role in roles if role not in shares and role != "avoid"]
+        missing = [role for role, share in shares.items() if share == 1 and role not in roles]
+        if unknown or missing:
+            fault = f"with the role {unknown[0]}" if unknown else f"without the role {missing[0]}"
+            raise SagaError(f"the policy was never trained {fault}; its roles are {', '.join(shares)}")
+
+    def begin(self, scene: GroundedScene, goal_id: str, seed: int = 0) -> "Rollout":
+        """Start a subtask. The network is run once here, so that its first real step is as quick as the rest."""
+        if scene.motion.size and scene.encoder != self.checkpoint.encoder:
+            message = f"the checkpoint takes motion phrases from {self.checkpoint.encoder}, not from {scene.encoder}"
+            raise SagaError(f"{message}; ground with that encoder", Code.BAD_CHECKPOINT)
+        if not len(scene.points):
+            raise SagaError("the grounded scene holds no points; check the depth images", Code.NO_SENSOR_DATA)
+        return Rollout(self, scene, goal_id, np.random.default_rng(seed))
+
+
+class Rollout:
+    """The policy at work on one subtask."""
+
+    def __init__(self, policy: Policy, scene: GroundedScene, goal_id: str, rng: np.random.Generator) -> None:
+        self._goal_id, self._rng, self._config = goal_id, rng, policy.checkpoint.network.config
+        scene, network = thinned(scene, rng), policy.checkpoint.network
+        used = [
+            index for index, role in enumerate(ROLES) if role in policy.checkpoint.roles and scene.heat[:, index].any()
+        ]
+        if not used:
+            message = f"the checkpoint knows none of this subtask's roles, only {', '.join(policy.checkpoint.roles)}"
+            raise SagaError(message, Code.BAD_CHECKPOINT)
+        roles = torch.tensor(used, device=policy.device)
+        points, heat, motion = (
+            torch.tensor(array[None], dtype=torch.float32, device=policy.device)
+            for array in (scene.points, scene.heat[:, used], scene.motion)
+        )
+        anchor = Anchor.locate(points, heat)
+
+        def sample(*step: torch.Tensor) -> torch.Tensor:
+            origin, axes, cloud, state, noise = step
+            return network.sample(Inputs(roles, anchor.seen_from(origin, axes), cloud, state, motion), noise)
+
+        shapes = (3,), (3, 3), (CLOUD_POINTS, 3), (STATE_SIZE,), (self._config.horizon, ACTION_SIZE)
+        self._sample = cuda_graphs.prepared(sample, [torch.zeros(1, *shape, device=policy.device) for shape in shapes])
+
+    def act(self, snapshot: Snapshot) -> Chunk:
+        """The next actions, stamped with this snapshot and decoded against it. Colour is not used."""
+        return self.respond(observe(snapshot, self._rng))
+
+    def respond(self, observation: Observation) -> Chunk:
+        frame = PolicyFrame.at(observation.state)
+        noise = self._rng.standard_normal((self._config.horizon, ACTION_SIZE), np.float32)
+        step = frame.origin, frame.axes, frame.points(observation.cloud), frame.proprioception(), noise
+        encoded = self._sample(*(torch.from_numpy(array[None]) for array in step))[0].numpy()
+        return Chunk(self._goal_id, observation.stamp, self._config.step_sec, frame.decode(encoded))

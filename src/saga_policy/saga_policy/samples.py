@@ -1,0 +1,129 @@
+"""Training samples: every step of some episodes, in the policy's frame, with the augmentations that training uses."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from saga_core.episodes import SIMULATION, Episode
+from saga_core.errors import SagaError
+from saga_core.scenes import GroundedScene
+from saga_core.subtasks import ROLES
+from saga_policy.anchors import Anchor
+from saga_policy.centring import PolicyFrame
+from saga_policy.network import Config, Inputs
+
+FIRST_POINTS, CURRENT_POINTS = 48, 128
+"""Of the 1,024 in each cloud, how many a training sample holds. Pooling carries over to all of them."""
+MAX_DRIFT_M = 0.055
+
+_KEPT_POINTS = 256
+_CLOSE_M = 0.14
+_MIRROR_POSE = (1, -1, 1, 1, -1, 1, -1, 1, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Tensors by episode (E) and by step (S).
+
+    Attributes:
+        shares: For each role in use, the share of episodes that have it.
+        anchors: (E, ...) in the fixed frame.
+        motions: (E, D), or (E, 0) when no episode has a motion phrase.
+        episode: (S,) index of each step's episode.
+    """
+
+    shares: dict[str, float]
+    simulated: bool
+    anchors: Anchor
+    motions: Tensor
+    episode: Tensor
+    origins: Tensor
+    axes: Tensor
+    clouds: Tensor
+    states: Tensor
+    actions: Tensor
+
+    @classmethod
+    def gather(cls, grounded: Iterable[tuple[Episode, GroundedScene]], config: Config) -> "Samples":
+        """From episodes and their thinned scenes."""
+        anchors, motions, steps, simulated = [], [], [], False
+        rng = np.random.default_rng(0)
+        for index, (episode, scene) in enumerate(grounded):
+            if episode.step_sec != config.step_sec or episode.actions.shape[1] < config.horizon:
+                raise SagaError(f"the policy needs episodes with {config.horizon} actions {config.step_sec} s apart")
+            anchor = Anchor.locate(torch.from_numpy(scene.points), torch.from_numpy(scene.heat))
+            anchors.append(anchor)
+            motions.append(torch.from_numpy(scene.motion))
+            steps.append((torch.full((len(episode.stamps),), index), *_centred(episode, anchor, config, rng)))
+            simulated |= episode.source == SIMULATION
+        points, heat, keypoints, spreads, active = map(torch.stack, zip(*anchors, strict=True))
+        used = active.any(dim=0)
+        return cls(
+            {role: share for role, share in zip(ROLES, active.mean(dim=0).tolist(), strict=True) if share},
+            simulated,
+            Anchor(points, heat[..., used], keypoints[:, used], spreads[:, used], active[:, used]),
+            torch.nn.utils.rnn.pad_sequence(motions, batch_first=True),
+            *map(torch.cat, zip(*steps, strict=True)),
+        )
+
+    def __len__(self) -> int:
+        return len(self.episode)
+
+    def batch(self, size: int, generator: torch.Generator) -> tuple[Inputs, Tensor]:
+        """Random observations and their encoded actions."""
+
+        def uniform(low: float, high: float, *shape: int) -> Tensor:
+            return low + (high - low) * torch.rand(size, *shape, generator=generator)
+
+        def window(total: int, length: int) -> slice:  # Points are stored in random order.
+            start = int(torch.randint(total - length + 1, (), generator=generator))
+            return slice(start, start + length)
+
+        step = torch.randint(len(self), (size,), generator=generator)
+        episode, first = self.episode[step], window(self.anchors.points.shape[1], FIRST_POINTS)
+        points, heat, *by_role = self.anchors
+        anchor = Anchor(*(tensor[episode] for tensor in (points[:, first], heat[:, first], *by_role)))
+
+        # The paper's rescaling and sharpening, so that the policy does not count on one calibration of heat.
+        roles = len(self.shares)
+        heat = anchor.heat ** uniform(-0.5, 1, 1, roles).exp() * uniform(0.6, 1.2, 1, roles)
+        keypoints = anchor.keypoints + uniform(-0.006, 0.006, roles, 3)
+        anchor = anchor._replace(
+            heat=heat, keypoints=keypoints, spreads=anchor.spreads * uniform(0.8, 1.25, roles, 1, 1)
+        )
+
+        # The first cloud slips as odometry would, so that the policy must use the current one.
+        slip, bearing = uniform(-0.3, 1).clamp_min(0) * MAX_DRIFT_M, uniform(0, 2 * np.pi)
+        drift = slip[:, None] * torch.stack([bearing.cos(), bearing.sin(), uniform(-0.15, 0.15)], dim=1)
+
+        # Half of the samples are mirrored left to right, unless a motion phrase might name a side.
+        mirrored = (uniform(0, 1) < 0.5) & ~self.motions[episode].any(dim=1)
+        signs = torch.where(mirrored[:, None], torch.tensor([*_MIRROR_POSE, *_MIRROR_POSE, 1.0, 1, 1]), 1.0)
+        inputs = Inputs(
+            torch.tensor([ROLES.index(role) for role in self.shares]),
+            anchor.seen_from(self.origins[step] + drift, self.axes[step] * signs[:, None, :3]),
+            self.clouds[:, window(_KEPT_POINTS, CURRENT_POINTS)][step] * signs[:, None, :3],
+            self.states[step] * signs[:, :19],
+            self.motions[episode],
+        )
+        return inputs, self.actions[step] * signs[:, None]
+
+
+def _centred(episode: Episode, anchor: Anchor, config: Config, rng: np.random.Generator) -> tuple[Tensor, ...]:
+    """An episode's steps. Of each cloud, the points close to a keypoint are the likeliest to be kept."""
+    frame = PolicyFrame.at(episode.states)
+    close = torch.cdist(torch.from_numpy(episode.clouds), anchor.keypoints[anchor.active > 0]).amin(dim=2) < _CLOSE_M
+    order = (rng.exponential(size=close.shape) / (1 + 9 * close.numpy())).argpartition(_KEPT_POINTS, axis=1)
+    kept = rng.permuted(order[:, :_KEPT_POINTS], axis=1)
+    clouds = frame.points(np.take_along_axis(episode.clouds, kept[..., None], axis=1))
+    arrays = (
+        frame.origin,
+        frame.axes,
+        clouds,
+        frame.proprioception(),
+        frame.encode(episode.actions[:, : config.horizon]),
+    )
+    return tuple(map(torch.from_numpy, arrays))

@@ -41,7 +41,7 @@ STOWED = np.array([0, -3.1147, 3.1305, 1.5696, 0.0023, -1.5694])
 WRIST_FROM_HAND = poses.from_parts((0.19557, 0, 0))
 STANDING_HEIGHT_M = 0.52
 
-LOOK_POSE = poses.from_euler((0.58, 0, 0.68), pitch=math.radians(66))
+LOOK_POSE = poses.from_euler((0.57, 0, 0.64), pitch=math.radians(64))
 """body_from_hand from which the open hand's camera sees table tops up to 0.75 m high."""
 
 _LOW, _HIGH = np.array([joint.limits for joint in ARM]).T
@@ -89,7 +89,7 @@ def gripper_opening(finger_rad: float) -> float:
 
 def link_poses(joints: Floats) -> list[Pose]:
     """body_from_link after each of the six arm joints; the last is the wrist."""
-    links = [np.eye(4)]
+    links: list[Pose] = [np.eye(4)]
     for joint, radians in zip(ARM, joints, strict=True):
         links.append(links[-1] @ poses.from_euler(joint.offset, *(radians * (axis == joint.axis) for axis in range(3))))
     return links[1:]

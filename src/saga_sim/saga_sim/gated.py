@@ -1,5 +1,8 @@
 """Moves a simulated Spot by chunks in process, through the same follower and gate as the driver."""
 
+from dataclasses import replace
+
+from saga_core.arrays import Floats
 from saga_core.chunks import Chunk
 from saga_core.follower import TICK_SEC, Follower
 from saga_core.gate import Gate, Limits
@@ -9,9 +12,10 @@ from saga_sim.world import World
 class GatedRobot:
     """Both methods raise `SagaError` where the driver would stop the robot."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, avoid: Floats | None = None) -> None:
         self.world = world
-        self._follower = Follower(Gate(Limits(), world.floor_z, world.state().fixed_from_body[:3, 3]))
+        gate = Gate(Limits(), world.floor_z, world.state().fixed_from_body[:3, 3])
+        self._follower = Follower(gate if avoid is None else replace(gate, avoid=avoid))
 
     def accept(self, chunk: Chunk) -> None:
         self._follower.accept(chunk, self.world.state(), self.world.time)

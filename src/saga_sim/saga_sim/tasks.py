@@ -81,3 +81,9 @@ def _table_pick_place(rng: Generator, training: bool) -> Trial:
 
 
 TASKS = {"table_pick_place": Task(_table_pick_place)}
+
+
+def task_named(name: str) -> Task:
+    if name not in TASKS:
+        raise SagaError(f"unknown task {name!r}; the tasks are {', '.join(TASKS)}")
+    return TASKS[name]

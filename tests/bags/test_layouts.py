@@ -87,6 +87,9 @@ FORMS = {
     "late colour": delayed(PLAIN, 0.9, COLOR),
     "late transforms": delayed(PLAIN, 0.7, "/tf"),
     "recorder's clock an hour off": [replace(one, at=one.at + 3600) for one in PLAIN],
+    "transforms in one burst": [replace(one, at=1.5) if one.topic == "/tf" else one for one in PLAIN],
+    "a fixed mount on /tf once a second": r.without(PLAIN, "/tf_static")
+    + [Sent("/tf", at, r.tf(at, ("arm_link_wr1", SENSOR, r.WRIST_FROM_CAMERA))) for at in (0, 1.05, 2.1)],
     "every message twice": PLAIN + PLAIN,
 }
 
@@ -185,6 +188,7 @@ def test_what_is_missing_is_named(played, sent, message):
         ("camras: {}", "unknown key 'camras'.*cameras"),
         ("tf: /a\ntf: /b", "line 2.*duplicate key"),
         ("cameras:\n\thand: 1", "line 2"),
+        ("# nothing", "is empty"),
         ("- hand", "key: value"),
         ("cameras: {hand: {color: /a}}", "hand needs its depth"),
         (f"cameras: {{hand: {{color: {COLOR}, depth: /typo}}}}", f"no messages on /typo.*{DEPTH}"),
@@ -202,7 +206,7 @@ def test_a_wrong_mapping_is_refused_with_its_cause(played, config, message):
         played(PLAIN, config)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_mapping_saved_on_windows(tmp_path, encoding):
-    (tmp_path / "a.yaml").write_bytes("# é\r\nnamespace: '/spot'\r\njoint_states: joints \r\n".encode(encoding))
+    (tmp_path / "a.yaml").write_bytes("# é\r\nnamespace: '/spot'\r\njoint_states:\xa0joints \r\n".encode(encoding))
     assert TopicMapping.load(tmp_path / "a.yaml") == TopicMapping("/spot", topics={"joint_states": "/spot/joints"})

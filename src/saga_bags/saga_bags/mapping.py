@@ -38,19 +38,22 @@ class TopicMapping:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise SagaError(f"it is larger than {MAX_BYTES // 1024} kB, so it is not a topic mapping")
-            return _parse(YAML(typ="base").load(path.read_bytes()))
+            # Text copied from a web page has no-break spaces, which no name can hold.
+            return _parse(YAML(typ="base").load(path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")))
         except OSError as error:
             raise SagaError(f"cannot read the topic mapping {path}: {error.strerror}") from error
         except (YAMLError, RecursionError) as error:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
             where = f"{path}, line {mark.line + 1}" if mark else path
-            raise SagaError(f"{where} is not YAML in UTF-8: {str(problem).splitlines()[0]}") from error
+            raise SagaError(f"{where} is not valid YAML: {str(problem).splitlines()[0]}") from error
         except SagaError as error:
             raise SagaError(f"{path}: {error}") from error
 
 
 def _parse(document: Any) -> TopicMapping:
     top = _section(document, "the file", ("namespace", "cameras", "frames", "gripper", *_TOPICS))
+    if not top:
+        raise SagaError("it is empty")
     namespace = _text(top["namespace"], "namespace").strip("/") if "namespace" in top else None
     prefix = f"/{namespace}" if namespace else ""
 

@@ -46,9 +46,9 @@ def snapshots(
     for entry in chain(latched(bag, layout, start), messages(bag, layout, start, end, skip)):
         assembler.add(entry.topic, entry.message)
         elapsed = min(entry.elapsed, end)
-        if snapshot := assembler.take():
+        for snapshot in assembler.drain():
             yield elapsed, snapshot
             skip.clear()
             skip.update(() if assembler.color else colors)
-    if snapshot := assembler.take(final=True):
+    for snapshot in assembler.drain(final=True):
         yield elapsed, snapshot

@@ -65,7 +65,7 @@ class _Camera:
         self.depth, self.color = _Stream(), _Stream()
         self.views: deque[_View] = deque(maxlen=QUEUE)
         self.taken = -math.inf
-        self.grown = False
+        self.changed = False
         self.problem: SagaError | None = None
 
 
@@ -115,28 +115,19 @@ class Assembler:
     def take(self, final: bool = False) -> Snapshot | None:
         """The newest snapshot, once; None until there is another. With `final`, nothing more is waited for."""
         for camera in self._cameras:
-            self._resolve(camera, final)
-        chosen = self._choose(final)
-        for camera, view in chosen:
-            camera.taken = view.stamp
-            while camera.views[0] is not view:
-                camera.views.popleft()
-        if chosen and not self.color and 0 < max(view.stamp for _, view in chosen) - self._latest < self.period_sec:
-            self.skipped += 1
-            return None
-        decoded = []
-        for camera, view in chosen:
-            try:
-                decoded.append((view, self._decode(camera.topics.name, view)))
-            except SagaError as error:
-                camera.problem = error
-                camera.views.popleft()
-        newest = max((view for view, _ in decoded), key=lambda view: view.stamp, default=None)
-        if newest is None or newest.stamp <= self._latest:
-            return None
-        self.jumps += newest.stamp < self._previous
-        self._previous = self._latest = newest.stamp
-        return Snapshot(tuple(frame for _, frame in decoded), newest.state)
+            self._resolve(camera, final, oldest=False)
+        return self._snapshot(final)
+
+    def drain(self, final: bool = False) -> Iterator[Snapshot]:
+        """Like `take`, for recordings: when several snapshots become complete at once, all of them, oldest first."""
+        while True:
+            for camera in self._cameras:
+                self._resolve(camera, final, oldest=True)
+            more = any(camera.changed and camera.depth.queue for camera in self._cameras)
+            if snapshot := self._snapshot(final and not more):
+                yield snapshot
+            if not more:
+                return
 
     def problems(self) -> dict[str, SagaError]:
         """By camera, why it has no frame to give that is newer than the last it gave."""
@@ -178,25 +169,27 @@ class Assembler:
         elif stamp > stream.newest:
             stream.period, stream.newest = min(stream.period, stamp - stream.newest), stamp
             stream.queue.append((stamp, message))
-            camera.grown = True
+            camera.changed = True
 
-    def _resolve(self, camera: _Camera, final: bool) -> None:
-        """Turn the newest depth image that has all it needs into a view, and drop those before it."""
+    def _resolve(self, camera: _Camera, final: bool, oldest: bool) -> None:
+        """Turn the newest or oldest depth image that has all it needs into a view, and drop those before it."""
         queue = camera.depth.queue
-        # Between images only both ends are tried, so that what is missing for good costs little.
-        ages = range(0, len(queue), 1 if final or camera.grown else max(1, len(queue) - 1))
-        camera.grown = False
-        for age in ages:
-            stamp, image = queue[-1 - age]
+        order = range(len(queue)) if oldest else range(len(queue) - 1, -1, -1)
+        if not (final or camera.changed):
+            # Between images only the ends are tried, so that what is missing for good costs little.
+            order = order[:1] if oldest else order[:: max(1, len(queue) - 1)]
+        camera.changed = False
+        for index in order:
+            stamp, image = queue[index]
             try:
                 view = self._view(camera, stamp, image, final)
             except SagaError as error:
-                if age == 0:
+                if index == len(queue) - 1:
                     camera.problem = error
                 continue
             camera.views.append(view)
-            camera.problem, self._first = None, min(self._first, stamp)
-            for _ in range(len(queue) - age):
+            camera.problem, camera.changed, self._first = None, True, min(self._first, stamp)
+            for _ in range(index + 1):
                 queue.popleft()
             return
 
@@ -243,6 +236,29 @@ class Assembler:
             return []
         chosen = [(c, next((v for v in reversed(c.views) if v.stamp <= until), c.views[0])) for c in ready]
         return chosen if any(view.stamp > camera.taken for camera, view in chosen) else []
+
+    def _snapshot(self, final: bool) -> Snapshot | None:
+        chosen = self._choose(final)
+        for camera, view in chosen:
+            camera.taken = view.stamp
+            while camera.views[0] is not view:
+                camera.views.popleft()
+        if chosen and not self.color and 0 < max(view.stamp for _, view in chosen) - self._latest < self.period_sec:
+            self.skipped += 1
+            return None
+        decoded = []
+        for camera, view in chosen:
+            try:
+                decoded.append((view, self._decode(camera.topics.name, view)))
+            except SagaError as error:
+                camera.problem = error
+                camera.views.popleft()
+        newest = max((view for view, _ in decoded), key=lambda view: view.stamp, default=None)
+        if newest is None or newest.stamp <= self._latest:
+            return None
+        self.jumps += newest.stamp < self._previous
+        self._previous = self._latest = newest.stamp
+        return Snapshot(tuple(frame for _, frame in decoded), newest.state)
 
     def _decode(self, name: str, view: _View) -> Frame:
         depth, color = view.depth, view.color

@@ -5,10 +5,8 @@ import numpy as np
 from saga_core import poses
 from saga_core.chunks import STEP_SEC, Action, Chunk
 from saga_core.robot import RobotState
-from saga_spot import kinematics
+from saga_spot.kinematics import LOOK_POSE
 
-LOOK_POSE = kinematics.forward(kinematics.inverse(kinematics.LOOK_POSE))
-"""As near as the joint limits allow."""
 SPEED_MPS, TURN_RPS = 0.35, 1.2
 STEPS = 6
 SHUT, WIDE_OPEN = 0.03, 0.9

@@ -30,6 +30,7 @@ class Phase(Enum):
 
 
 FULL = (Phase.LOOKING, Phase.GROUNDING, Phase.ACTING)
+MOVING = (Phase.LOOKING, Phase.ACTING)
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Task:
     @property
     def goal_id(self) -> str:
         """The one goal whose chunks may move the robot now; empty while it must stand still."""
-        return self._id(self.phase) if self.phase in (Phase.LOOKING, Phase.ACTING) else ""
+        return self._id(self.phase) if self.phase in MOVING else ""
 
     @property
     def acting_id(self) -> str:
@@ -165,10 +166,13 @@ def _plan(subtasks: Sequence[Subtask], phases: Sequence[Phase]) -> list[tuple[in
     """A click means a pixel of what the cameras see now, so its subtask is grounded before the arm moves."""
     if len(subtasks) > MAX_SUBTASKS:
         raise SagaError(f"a task has at most {MAX_SUBTASKS} subtasks")
-    if not subtasks and tuple(phases) != (Phase.LOOKING,):
+    if not subtasks and Phase.GROUNDING in phases:
         raise SagaError("the task is empty; give an instruction or roles")
     clicked = [any(isinstance(prompt, Click) for prompt in subtask.roles.values()) for subtask in subtasks]
     if any(clicked[1:]):
         raise SagaError("only the first subtask can use clicks, as the cameras move; send the others one by one")
-    first = sorted(phases, key=lambda phase: any(clicked) and phase in (Phase.LOOKING, Phase.ACTING))
+    first = list(phases)
+    if any(clicked) and Phase.GROUNDING in phases:
+        still = [phase for phase in phases[phases.index(Phase.GROUNDING) :] if phase not in MOVING]
+        first = still + [phase for phase in phases if phase in MOVING]
     return [(index, phase) for index in range(len(subtasks) or 1) for phase in (phases if index else first)]

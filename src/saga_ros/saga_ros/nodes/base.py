@@ -170,7 +170,7 @@ def run(create: Callable[[], SagaNode[Any]]) -> None:
                 if node.failure:
                     raise node.failure
     except SagaError as error:
-        (node.get_logger() if node else rclpy.logging.get_logger("saga")).error(str(error))
+        (node.get_logger() if node else rclpy.logging.get_logger("saga")).fatal(str(error))
         sys.exit(2)
     finally:
         stopping = True

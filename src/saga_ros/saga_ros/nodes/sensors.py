@@ -1,15 +1,19 @@
-"""Feeds an assembler from live topics."""
+"""Snapshots from live topics."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from tf2_msgs.msg import TFMessage
 
+from saga_core.errors import Code, SagaError
+from saga_core.robot import Snapshot
 from saga_ros import topics
 from saga_ros.assembly import Assembler
 from saga_ros.nodes import qos
+from saga_ros.parameters import SensorParameters, parameter
 
 _SUBSCRIPTIONS = {
     topics.IMAGE: (Image, qos.sensor(1)),
@@ -20,14 +24,46 @@ _SUBSCRIPTIONS = {
 }
 
 
-def subscribe(node: Any, assembler: Assembler, then: Callable[[], None] = lambda: None) -> None:
-    """Pass every message that the assembler needs to it, and call `then` after each. Images never queue up."""
+@dataclass(frozen=True)
+class FeedParameters(SensorParameters):
+    require_all_cameras: bool = parameter(True, "Treat a camera that sends nothing as a fault, and not as absent.")
 
-    def add(topic: str, message: Any) -> None:
-        assembler.add(topic, message)
-        then()
 
-    for topic, type_name in assembler.layout.topics(assembler.color).items():
-        kind, profile = _SUBSCRIPTIONS[type_name]
-        static = topic == assembler.layout.tf_static
-        node.create_subscription(kind, topic, partial(add, topic), qos.STATIC_TRANSFORMS if static else profile)
+class Feed:
+    """Subscribes a node to a robot's sensors and hands on each new snapshot. Images never queue up."""
+
+    def __init__(self, node: Any, params: FeedParameters, color: bool, receive: Callable[[Snapshot], None]) -> None:
+        if not params.cameras:
+            raise SagaError("parameter cameras names no camera")
+        self.assembler = Assembler(params.layout, color)
+        self._node, self._receive = node, receive
+        self._required = set(params.cameras if params.require_all_cameras else ())
+        self._left_out: set[str] = set()
+        self._subscriptions = []
+        for topic, type_name in params.layout.topics(color).items():
+            kind, profile = _SUBSCRIPTIONS[type_name]
+            if topic == params.layout.tf_static:
+                profile = qos.STATIC_TRANSFORMS
+            self._subscriptions.append(node.create_subscription(kind, topic, partial(self._add, topic), profile))
+
+    def lack(self) -> SagaError:
+        """In one line, why no snapshot comes."""
+        problems = self.assembler.problems()
+        return next((problems[name] for name in sorted(self._left_out & problems.keys())), self.assembler.waiting_for())
+
+    def close(self) -> None:
+        while self._subscriptions:
+            self._node.destroy_subscription(self._subscriptions.pop())
+
+    def _add(self, topic: str, message: Any) -> None:
+        self.assembler.add(topic, message)
+        if snapshot := self.assembler.take():
+            self._left_out = self._required - {frame.camera for frame in snapshot.frames}
+            if not self._left_out:
+                self._receive(snapshot)
+
+
+def require_depth(snapshot: Snapshot) -> None:
+    if not any(frame.valid().any() for frame in snapshot.frames):
+        cameras = ", ".join(frame.camera for frame in snapshot.frames)
+        raise SagaError(f"the depth images are empty ({cameras}); check the cameras", Code.NO_SENSOR_DATA)

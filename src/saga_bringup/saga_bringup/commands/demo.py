@@ -1,0 +1,22 @@
+"""`saga demo`: a whole graph against the simulator, where it cannot reach a robot."""
+
+import argparse
+from pathlib import Path
+
+from saga_bringup import description
+from saga_core import commands
+from saga_core.commands import Outcome
+from saga_executive.outputs import unused_path
+from saga_ros import domains
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", default="spot", choices=description.modules_of("demos"))
+    parser.add_argument("--seed", type=commands.seed, default=0, help="the scene (default: 0)")
+
+
+def run(args: argparse.Namespace) -> Outcome:
+    video = unused_path(Path("outputs") / f"demo-{args.name}-seed{args.seed}.mp4")
+    with domains.private():
+        outcome: Outcome = description.module_of("demos", args.name).run(args.seed, video)
+    return outcome

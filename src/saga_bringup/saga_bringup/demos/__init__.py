@@ -1,0 +1,1 @@
+"""Demos, one a module. Each has `run(seed, video) -> Outcome`, which is called inside a private ROS domain."""

@@ -1,0 +1,1 @@
+"""Graphs, one a module, each described once in its `GRAPH`."""

@@ -1,0 +1,63 @@
+"""Spot, real or simulated, with grounding, the policy and the executive."""
+
+from pathlib import Path
+
+from saga_bringup.description import ONE_THREAD, Argument, Graph, Process, Values, rviz
+from saga_core.errors import SagaError
+
+REFEREE = "referee"
+"""In the graph's folder: the socket at which the simulator tells its truth to demos and tests."""
+
+MODEL_ARGUMENTS = (
+    Argument("checkpoint", "", "The policy's weights; empty for the shipped ones."),
+    Argument("encoder", "", "The Hugging Face id of a SigLIP or CLIP model; empty for SigLIP 2."),
+    Argument("rviz", "false", "Show the heatmaps in RViz."),
+)
+ARGUMENTS = (
+    Argument("sim", "false", "Start a simulated Spot."),
+    Argument("seed", "0", "The simulated scene."),
+    Argument("hostname", "", "A real Spot's address. Set BOSDYN_CLIENT_USERNAME and BOSDYN_CLIENT_PASSWORD."),
+    Argument("enable_motion", "", "Let the robot move. Unless given, a real one is only watched."),
+    Argument("allow_simulation_only", "false", "Let a policy that is proven only in simulation move a real robot."),
+    Argument("spot_name", "", "The namespace, and the prefix of every frame."),
+    *MODEL_ARGUMENTS,
+)
+
+
+def task_nodes(values: Values, namespace: str, shared: dict[str, object]) -> list[Process]:
+    """Grounding, the policy and the executive."""
+    grounding = {**shared, "encoder": values.text("encoder")}
+    policy = {**shared, "checkpoint": values.path("checkpoint")}
+    return [
+        Process("saga_grounding", "grounding", "saga_grounding.nodes.grounding", grounding, namespace, environment={}),
+        Process("saga_policy", "policy", "saga_policy.nodes.policy", policy, namespace),
+        Process("saga_executive", "executive", "saga_executive.nodes.executive", shared, namespace),
+    ]
+
+
+def processes(values: Values, folder: Path) -> list[Process]:
+    simulated, name = values.flag("sim"), values.namespace("spot_name")
+    if simulated == bool(values.text("hostname")):
+        raise SagaError("pass either sim:=true for the simulator, or hostname:=ADDRESS for a real Spot")
+    prefix, robot = f"{name}/" if name else "", folder / "robot"
+    driver = {
+        "hostname": values.text("hostname"),
+        "simulator": str(robot) if simulated else "",
+        "enable_motion": values.flag("enable_motion", when_empty=simulated),
+        "allow_simulation_only": values.flag("allow_simulation_only"),
+        "frame_prefix": prefix,
+    }
+    scene = ["--run-dir", str(robot), "--referee", str(folder / REFEREE), "--seed", str(values.whole("seed"))]
+    environment = {**ONE_THREAD, "LP_NUM_THREADS": "0"}
+    simulator = Process(
+        "saga_sim", "server", "saga_sim.server", arguments=scene, environment=environment, is_node=False
+    )
+    return [
+        *([simulator] if simulated else []),
+        Process("saga_spot", "driver", "saga_spot.nodes.driver", driver, name),
+        *task_nodes(values, name, {"frame_prefix": prefix}),
+        *rviz(values, name, f"{prefix}odom"),
+    ]
+
+
+GRAPH = Graph("spot", ARGUMENTS, processes)

@@ -1,0 +1,149 @@
+"""The executive node: takes one task at a time, and sends the heartbeat without which nothing moves."""
+
+import time
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.task import Future
+from saga_interfaces.action import ExecuteTask
+from saga_interfaces.msg import ActionChunk, GoalFailure, Heartbeat
+from std_srvs.srv import Trigger
+
+from saga_core.errors import Code, SagaError
+from saga_executive.machine import Phase
+from saga_executive.nodes.job import Job, Parameters
+from saga_executive.nodes.peers import Peers
+from saga_ros import names
+from saga_ros.nodes import messages, qos
+from saga_ros.nodes.base import OK, Health, SagaNode, run
+
+
+class Executive(SagaNode[Parameters]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__("executive", Parameters(), **options)
+        self._job: Job | None = None
+        self._elapsed = self._last_now = 0.0
+
+    def configure(self) -> None:
+        self._peers = Peers(self)
+        self._heartbeats = self.create_publisher(Heartbeat, names.HEARTBEAT, qos.NEWEST)
+        self.create_service(Trigger, names.STOP, self._stop)
+        self.create_service(Trigger, names.CONFIRM, self._confirm)
+        self._server = ActionServer(
+            self, ExecuteTask, names.EXECUTE_TASK, self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT
+        )
+
+    def activate(self) -> None:
+        self.create_subscription(ActionChunk, names.CHUNKS, self._on_chunk, qos.NEWEST)
+        self.create_subscription(GoalFailure, names.FAILURES, self._on_failure, 10)
+        self.every(names.HEARTBEAT_SEC, self._tick)
+
+    def deactivate(self) -> None:
+        self._finish(SagaError("the executive was stopped", Code.CANCELLED))
+
+    def cleanup(self) -> None:
+        self._server.destroy()
+
+    def health(self) -> Health:
+        return OK, self._job.feedback().phase if self._job else "idle", {}
+
+    async def _execute(self, handle: Any) -> Any:
+        """Every goal is accepted, so that a refusal too has a code and a reason."""
+        try:
+            if not self.active:
+                raise SagaError("the executive is not active", Code.NODE_SILENT)
+            if self._job:
+                raise SagaError("another task is running; wait for it, or end it with `saga stop`", Code.BUSY)
+            job = self._job = Job(handle.request, self._peers, self.params)
+        except SagaError as refusal:
+            return self._result(handle, refusal)
+        self._handle, self._ended = handle, Future()
+        self._reported: tuple[str, int] | None = None
+        error = await self._ended
+        return self._result(handle, error, matches=job.matches, heatmaps=job.heatmaps)
+
+    def _result(self, handle: Any, error: SagaError | None, **seen: Any) -> Any:
+        if error is None:
+            handle.succeed()
+            self.get_logger().info("task done")
+            return ExecuteTask.Result(message="done", **seen)
+        handle.canceled() if handle.is_cancel_requested else handle.abort()
+        self.get_logger().warning(f"task ended with {error.code.name}: {error}")
+        return ExecuteTask.Result(code=int(error.code), message=str(error), **seen)
+
+    def _tick(self) -> None:
+        if job := self._job:
+            try:
+                if self._handle.is_cancel_requested:
+                    raise SagaError("the task was cancelled", Code.CANCELLED)
+                job.step(self._time())
+            except SagaError as error:
+                self._finish(error)
+                return
+        self._report()
+
+    def _report(self) -> None:
+        job = self._job
+        if job and job.task and job.task.phase is Phase.FINISHED:
+            self._finish(job.task.error)
+            return
+        self._beat()
+        if job and (state := ((feedback := job.feedback()).phase, feedback.subtask_index)) != self._reported:
+            self._reported = state
+            self._handle.publish_feedback(feedback)
+
+    def _finish(self, error: SagaError | None) -> None:
+        if self._job:
+            self._job = None
+            self._beat()
+            self._ended.set_result(error)
+            self.executor.wake()
+
+    def _beat(self) -> None:
+        task, driver = self._job and self._job.task, self._peers.driver
+        goal_id, avoid = (task.goal_id, task.avoid) if task and task.goal_id else ("", None)
+        self._heartbeats.publish(
+            messages.heartbeat(self.now(), driver.header.frame_id if driver else "", goal_id, avoid)
+        )
+
+    def _time(self) -> float:
+        """Seconds that have passed on the node's clock, leaving out its start and any jump back."""
+        now = self.now() if self.get_clock().ros_time_is_active else time.monotonic()
+        if self._last_now:
+            self._elapsed += max(0.0, now - self._last_now)
+        self._last_now = now
+        return self._elapsed
+
+    def _on_chunk(self, message: Any) -> None:
+        if self._job and (task := self._job.task) and message.goal_id == task.acting_id:
+            try:
+                task.observe(messages.to_chunk(message), self._time())
+            except SagaError as error:
+                task.fail(error)
+            if task.goal_id != message.goal_id:
+                self._report()
+
+    def _on_failure(self, message: Any) -> None:
+        if self._job and self._job.task and message.goal_id == self._job.task.acting_id:
+            self._finish(messages.to_error(message.failure) or SagaError("the policy gave up", Code.NO_PLAN))
+
+    def _stop(self, _: Any, response: Any) -> Any:
+        response.success, response.message = True, "stopped the task" if self._job else "no task was running"
+        self._finish(SagaError("the task was stopped", Code.CANCELLED))
+        return response
+
+    def _confirm(self, _: Any, response: Any) -> Any:
+        if self._job and (task := self._job.task) and task.phase is Phase.CONFIRMING:
+            task.confirm(self._time())
+            response.success = True
+        else:
+            response.message = "no task is waiting to be confirmed"
+        return response
+
+
+def main() -> None:
+    run(Executive)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""The nodes that the executive relies on, and what it last heard of them."""
+
+import math
+import time
+from typing import Any
+
+from saga_interfaces.msg import ActionChunk, DriverStatus, GroundedScene
+from saga_interfaces.srv import CheckTask, Ground
+
+from saga_core.errors import Code, SagaError
+from saga_ros import names
+from saga_ros.nodes import messages, qos
+
+DRIVER_SILENCE_SEC = 1.0
+
+
+class Peers:
+    """`driver` is the last DriverStatus, or None before the first."""
+
+    def __init__(self, node: Any) -> None:
+        self.driver: Any = None
+        self._heard_at = -math.inf
+        self.chunks = node.create_publisher(ActionChunk, names.CHUNKS, qos.NEWEST)
+        self.scenes = node.create_publisher(GroundedScene, names.SCENE, qos.NEWEST)
+        self.grounding = node.create_client(Ground, names.GROUND)
+        self.policy = node.create_client(CheckTask, names.CHECK_TASK)
+        node.create_subscription(DriverStatus, names.DRIVER_STATUS, self._on_driver, qos.NEWEST)
+
+    def require_robot(self, goal_id: str = "") -> None:
+        """Raise whatever keeps the robot from following a goal."""
+        if time.monotonic() - self._heard_at > DRIVER_SILENCE_SEC:
+            raise silent("driver")
+        gave_up = goal_id and self.driver.failed_goal_id == goal_id
+        if error := messages.to_error(self.driver.failure if gave_up else self.driver.unavailable):
+            raise error
+
+    def _on_driver(self, status: Any) -> None:
+        self.driver, self._heard_at = status, time.monotonic()
+
+
+def silent(node: str) -> SagaError:
+    return SagaError(f"the {node} node does not answer; check its log and the namespace", Code.NODE_SILENT)

@@ -46,13 +46,13 @@ class Episode:
         steps = {"stamps": self.stamps, "states": self.states, "clouds": self.clouds, "actions": self.actions}
         header = {"subtask": self.subtask.to_dict(), "source": self.source, "step_sec": self.step_sec}
         images = {f"first/{name}": image for name, image in self.first.images.items()}
-        FORMAT.write(path, {**steps, **images}, {**header, "cameras": self.first.cameras})
+        FORMAT.write(path, {**steps, **images, "robot": self.first.robot}, {**header, "cameras": self.first.cameras})
 
     @classmethod
     def load(cls, path: Path) -> "Episode":
         arrays, header = FORMAT.read(path)
         images = {name.removeprefix("first/"): arrays.pop(name) for name in list(arrays) if name.startswith("first/")}
-        first = PackedSnapshot(header["cameras"], images)
+        first = PackedSnapshot(header["cameras"], images, arrays.pop("robot"))
         return cls(first, Subtask.from_dict(header["subtask"]), header["source"], header["step_sec"], **arrays)
 
     def first_snapshot(self) -> Snapshot:
@@ -62,13 +62,17 @@ class Episode:
 
 @dataclass(frozen=True, eq=False)
 class PackedSnapshot:
-    """RGB-D frames as lossless PNG, with their calibration and poses. Training seldom needs to unpack them."""
+    """RGB-D frames as lossless PNG, with their calibration and poses. Training seldom needs to unpack them.
+
+    `robot` is (K, 7) capsules round the robot's own parts, which grounding leaves out.
+    """
 
     cameras: dict[str, dict[str, float]]
     images: dict[str, Array]
+    robot: Floats
 
     @classmethod
-    def pack(cls, snapshot: Snapshot) -> "PackedSnapshot":
+    def pack(cls, snapshot: Snapshot, robot: Floats) -> "PackedSnapshot":
         cameras, images = {}, {}
         for frame in snapshot.frames:
             if frame.color is None:
@@ -77,7 +81,7 @@ class PackedSnapshot:
             images[f"{frame.camera}/pose"] = frame.fixed_from_camera
             images[f"{frame.camera}/depth"] = cv2.imencode(".png", frame.depth_mm)[1]
             images[f"{frame.camera}/color"] = cv2.imencode(".png", frame.color[..., ::-1])[1]
-        return cls(cameras, images)
+        return cls(cameras, images, robot)
 
     def digest(self) -> int:
         """Equal for equal images."""

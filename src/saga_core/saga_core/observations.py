@@ -16,7 +16,7 @@ STATE_SIZE = 19
 WORKSPACE_M = 2.0
 """The side of the cube round the hand that the policy sees."""
 
-_PIXELS_PER_ROUND = (768, 8192, 131072)
+_PIXELS_PER_ROUND = (1280, 8192, 131072)
 """Drawn from each camera. Later rounds serve sparse depth only."""
 
 

@@ -1,0 +1,56 @@
+"""From episode files to a checkpoint file."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from saga_core.episodes import Episode
+from saga_core.errors import Code, SagaError
+from saga_core.scenes import GroundedScene
+from saga_grounding.grounder import DEFAULT_ENCODER, Features, Grounder
+from saga_policy import heat_cache, training
+from saga_policy.checkpoints import Checkpoint
+from saga_policy.network import Config
+from saga_policy.samples import Samples
+
+
+def fit(
+    paths: Sequence[Path], out: Path, recipe: training.Recipe, start: Path | None = None, encoder: str | None = None
+) -> tuple[int, float]:
+    """Train a new network, or the one in `start`. Returns the number of samples and the final loss."""
+    parent = Checkpoint.load(start) if start else None
+    encoder = encoder or (parent.encoder if parent else DEFAULT_ENCODER)
+    if parent and parent.encoder != encoder:
+        raise SagaError(f"{start} was trained with {parent.encoder}, not {encoder}; use that one", Code.BAD_CHECKPOINT)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    grounder = Grounder(encoder)
+    config = parent.network.config if parent else Config(motion_size=grounder.encoder.size)
+    samples = Samples.gather(_grounded(paths, grounder), config)
+    del grounder
+
+    network = parent.network if parent else training.untrained(config, samples, recipe.seed)
+    state_path = out.with_name(f"{out.name}.resume")
+    loss = training.train(network, samples, recipe, state_path)
+    roles, simulated = samples.shares, samples.simulated
+    if parent:
+        roles = {role: (roles.get(role, 0) + parent.roles.get(role, 0)) / 2 for role in parent.roles | roles}
+    Checkpoint(network, encoder, roles, simulated or (parent is not None and parent.simulation_only)).save(out)
+    state_path.unlink(missing_ok=True)
+    return len(samples), loss
+
+
+def _grounded(paths: Sequence[Path], grounder: Grounder) -> Iterator[tuple[Episode, GroundedScene]]:
+    """Episodes that begin with the same frames, one after another, share their features."""
+    latest: dict[int, Features] = {}
+
+    def ground(episode: Episode) -> GroundedScene:
+        digest = episode.first.digest()
+        if digest not in latest:
+            latest.clear()
+            latest[digest] = grounder.features(episode.first_snapshot(), episode.first.robot)
+        return grounder.ground(latest[digest], episode.subtask)
+
+    for path in tqdm(paths, "episodes"):
+        episode = Episode.load(path)
+        yield episode, heat_cache.scene_for(path, episode, grounder.identity, ground)

@@ -1,0 +1,49 @@
+"""`saga eval`: closed-loop success in the simulator."""
+
+import argparse
+from pathlib import Path
+
+from saga_core.commands import Outcome, positive_int, seed
+from saga_core.errors import SagaError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", nargs="+", action="extend", metavar="NAME", help="default: table_pick_place")
+    parser.add_argument("--prompt", choices=["language", "point"], default="language", help="how roles are given")
+    parser.add_argument("--episodes", type=positive_int, default=50, help="for each task (default: %(default)s)")
+    parser.add_argument("--seed", type=seed, default=0, help="of the first episode; training never sees these scenes")
+    parser.add_argument("--checkpoint", type=Path, help="default: the shipped weights")
+    parser.add_argument("--encoder", help="Hugging Face id of a SigLIP or CLIP model (default: the checkpoint's)")
+    parser.add_argument("--drift", type=float, default=0.0, metavar="METRES", help="slip odometry after grounding")
+    parser.add_argument("--empty-grasp", action="store_true", help="make the first grasp shut on air")
+    parser.add_argument(
+        "--swap", action="store_true", help="give the grasp role to a distractor of the target's colour"
+    )
+
+
+def run(args: argparse.Namespace) -> Outcome:
+    from saga_sim.tasks import task_named
+
+    names = args.task or ["table_pick_place"]
+    for name in names:
+        task_named(name)
+    if not 0 <= args.drift <= 1:
+        raise SagaError(f"--drift {args.drift:g} is not between 0 and 1; it is in metres, such as 0.04")
+
+    from tqdm import tqdm
+
+    from saga_grounding.grounder import Grounder
+    from saga_policy.policy import Policy
+    from saga_workflows.evaluation import Condition, Evaluator
+    from saga_workflows.scores import Score
+
+    policy = Policy.load(args.checkpoint)
+    evaluator = Evaluator(Grounder(args.encoder or policy.checkpoint.encoder), policy)
+    conditions = [Condition(args.prompt, args.drift, args.empty_grasp, args.swap)]
+    seeds = range(args.seed, args.seed + args.episodes)
+    scores = {
+        name: Score([result for each in tqdm(seeds, name) for result in evaluator.run(name, each, conditions)])
+        for name in names
+    }
+    text = "\n".join(f"{name} by {args.prompt}: {score}" for name, score in scores.items())
+    return Outcome(text, {"tasks": {name: score.to_dict() for name, score in scores.items()}})

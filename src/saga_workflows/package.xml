@@ -11,7 +11,9 @@
   <exec_depend>saga_executive</exec_depend>
   <exec_depend>saga_grounding</exec_depend>
   <exec_depend>saga_policy</exec_depend>
+  <exec_depend>saga_ros</exec_depend>
   <exec_depend>saga_sim</exec_depend>
+  <exec_depend>saga_spot</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

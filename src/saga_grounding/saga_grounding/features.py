@@ -1,0 +1,102 @@
+"""What is known about a snapshot before any prompt: its cloud, its regions, and what they look like."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from saga_core import poses
+from saga_core.arrays import Array, Floats
+from saga_core.errors import Code, SagaError
+from saga_core.robot import Snapshot
+from saga_grounding.crops import crop, upright_turn
+from saga_grounding.encoder import Encoder
+from saga_grounding.regions import Regions, find_regions
+from saga_grounding.views import make_view
+
+MAX_POINTS = 30_000
+MAIN_TOKENS, OTHER_TOKENS = 768, 300
+"""Patches per image: for the camera with the narrowest view, which is the one aimed at the work, and for the rest."""
+CLOSE_UP_PATCHES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """N points: (N, 3) metres in the fixed frame, and for each its patch, its view and its pixel (u, v) there."""
+
+    points: Floats
+    patch: Array
+    view: Array
+    pixel: Array
+
+
+class Features:
+    """A point's features are those of the regions that it lies in. They are computed when first needed, and kept."""
+
+    def __init__(self, snapshot: Snapshot, encoder: Encoder, robot: Floats | None = None) -> None:
+        for frame in snapshot.frames:
+            if frame.color is None or frame.color.shape != (*frame.depth_mm.shape, 3):
+                raise SagaError(f"camera {frame.camera} has no colour image that fits its depth", Code.NO_SENSOR_DATA)
+        views = [view for frame in snapshot.frames if (view := make_view(frame, robot)) is not None]
+        self.snapshot = snapshot
+        self._encoder = encoder
+        self._close_ups: dict[int, Tensor] = {}
+        if not views or not len((regions := find_regions(views)).member):
+            message = "the depth images are empty; check the cameras, and that the scene is 0.1 to 4 m away"
+            raise SagaError(message, Code.NO_SENSOR_DATA)
+        self.regions = regions
+        self.cloud = _cloud(regions)
+
+    @cached_property
+    def in_context(self) -> Tensor:
+        """(R, D) unit embedding of each region, pooled from one pass over its whole image."""
+        regions, patch_px = self.regions, self._encoder.patch_px
+        embeddings = torch.zeros(len(regions.member), self._encoder.size)
+        main = max(regions.views, key=lambda view: view.focal_px)
+        for index in np.unique(regions.view):
+            view, chosen = regions.views[index], regions.view == index
+            assert view.frame.color is not None
+            turns = -round(upright_turn(view.frame) / (math.pi / 2))
+            color, labels = np.rot90(view.frame.color, turns), np.rot90(regions.labels[index], turns)
+            scale = math.sqrt((MAIN_TOKENS if view.focal_px > 0.9 * main.focal_px else OTHER_TOKENS) / labels.size)
+            rows, columns = (max(1, round(side * scale)) for side in labels.shape)
+            picture = cv2.resize(color, (columns * patch_px, rows * patch_px), interpolation=cv2.INTER_AREA)
+            y, x = np.nonzero(labels >= 0)
+            token = y * rows // labels.shape[0] * columns + x * columns // labels.shape[1]
+            cover = sparse.csr_matrix((np.ones(len(y)), (labels[y, x], token)), (len(regions.pixels), rows * columns))
+            weights = torch.from_numpy(regions.member[chosen] @ cover) ** 2
+            embeddings[chosen] = self._encoder.areas(picture, weights / weights.sum(dim=1, keepdim=True))
+        return embeddings
+
+    def close_up(self, chosen: Sequence[int]) -> Tensor:
+        """(len(chosen), D) unit embedding of a picture of each region alone."""
+        regions, size_px = self.regions, CLOSE_UP_PATCHES * self._encoder.patch_px
+        if new := [region for region in chosen if region not in self._close_ups]:
+            pictures = [crop(regions.views[regions.view[r]].frame, regions.mask(r), size_px) for r in new]
+            self._close_ups.update(zip(new, self._encoder.pictures(np.stack(pictures)), strict=True))
+        return torch.stack([self._close_ups[region] for region in chosen])
+
+
+def _cloud(regions: Regions) -> Cloud:
+    """Small things keep most of their pixels, and large ones few."""
+    thing = np.where(regions.member, regions.wholeness[:, None], -np.inf).argmax(axis=0)
+    sizes = np.where(regions.member.any(axis=0), (regions.member @ regions.pixels)[thing], np.inf)
+    density = np.clip(20 / np.sqrt(sizes), 0.05, 0.7)
+    density *= min(1.0, MAX_POINTS / (density @ regions.pixels))
+    parts = []
+    for index, (view, labels) in enumerate(zip(regions.views, regions.labels, strict=True)):
+        y, x = np.indices(labels.shape)
+        keep = view.measured & (
+            (0.7548777 * x + 0.5698403 * y) % 1 < density[labels]
+        )  # The R2 dither: even, no pattern.
+        points = poses.transform(view.frame.fixed_from_camera, view.points[keep])
+        parts.append(
+            (points, labels[keep], np.full(len(points), index), np.stack([view.u[keep], view.v[keep]], axis=1))
+        )
+    return Cloud(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,36 @@
+"""Embeddings of everyday words, against which a prompt is judged to be present or absent."""
+
+import hashlib
+from pathlib import Path
+
+import torch
+from platformdirs import user_cache_path
+from torch import Tensor
+
+from saga_core.files import Format
+from saga_grounding.encoder import Encoder
+
+DATA = Path(__file__).parent / "data"
+_FORMAT = Format("vocabulary", 1)
+
+
+def caption(name: str) -> str:
+    """The sentence by which the encoder knows a thing. "The mug" and "a mug." are both a mug."""
+    first, *rest = name.lower().rstrip(" .!?").split() or [name]
+    return f"a photo of a {' '.join(rest if rest and first in ('a', 'an', 'the') else [first, *rest])}."
+
+
+def words() -> list[str]:
+    lines = [line for line in (DATA / "vocabulary.txt").read_text().splitlines() if not line.startswith("#")]
+    return [word.strip() for line in lines for word in line.split(",") if word.strip()]
+
+
+def embeddings(encoder: Encoder) -> Tensor:
+    """(V, D). The default encoder's are shipped; another's are computed once and kept in the user's cache."""
+    captions = [caption(word) for word in words()]
+    # A model's fingerprint, unlike its name, tells a fine-tuned copy from the original.
+    name = hashlib.sha256("\n".join([encoder.fingerprint, *captions]).encode()).hexdigest()[:16] + ".safetensors"
+    path = DATA / name if (DATA / name).exists() else user_cache_path("saga") / "vocabulary" / name
+    if not path.exists():
+        _FORMAT.write(path, {"embeddings": encoder.texts(captions).half().numpy()}, {"encoder": encoder.name})
+    return torch.from_numpy(_FORMAT.read(path)[0]["embeddings"]).float()

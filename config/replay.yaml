@@ -5,7 +5,7 @@
 
 /**/player:
   ros__parameters:
-    wait_for_subscriber: true  # Grounding subscribes once it has a task, so the bag starts with the task.
+    follow_task: true  # The bag starts with the task, and stands still while grounding works.
 
 /**/policy:
   ros__parameters:

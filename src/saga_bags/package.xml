@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>saga_core</exec_depend>
+  <exec_depend>saga_interfaces</exec_depend>
   <exec_depend>saga_ros</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
+from saga_interfaces.msg import Heartbeat
 from tf2_msgs.msg import TFMessage
 
 from saga_bags.nodes.player import Player
 from saga_core import poses
 from saga_core.errors import SagaError
+from saga_ros import names
 from saga_ros.nodes import qos, sensors
 from saga_ros.transforms import to_seconds
 
@@ -36,7 +38,7 @@ def test_a_named_robot_on_another_clock_plays_as_the_driver_would(session, play)
     second = r.Sent("/tf_static", 0.1, r.tf(0.1, ("spot/body", "spot/head", poses.from_parts((1, 0, 0)))))
     command = r.Sent("/spot/cmd_vel", 0.5, r.new("geometry_msgs/Twist"))
     sent = [replace(one, at=one.at + 3600) for one in (*r.spot(name="spot"), second, command)]
-    player = play(sent, loop=True, start_sec=0.3, rate=2.0, wait_for_subscriber=True)
+    player = play(sent, loop=True, start_sec=0.3, rate=2.0, follow_task=True)
     clock, taken = session.record(Clock, "/clock"), []
     assert player.health()[1].startswith("waiting")
     assembler = sensors.Feed(session.node, sensors.FeedParameters(("hand",)), True, taken.append).assembler
@@ -53,6 +55,20 @@ def test_a_named_robot_on_another_clock_plays_as_the_driver_would(session, play)
     sensor_topics = {topic.lstrip("/") for topic in assembler.layout.topics(color=True)}
     assert published == sensor_topics | {"clock", "diagnostics", "parameter_events"}
     np.testing.assert_allclose(assembler.transforms.lookup("body", "head", 0)[:3, 3], (1, 0, 0))
+
+
+def test_it_stands_still_unless_a_task_is_acting(session, play):
+    play(r.spot(), loop=True, follow_task=True)
+    clock, heartbeats = session.record(Clock, "/clock"), session.node.create_publisher(Heartbeat, names.HEARTBEAT, 1)
+
+    def distinct_times(goal_id):
+        heartbeats.publish(Heartbeat(goal_id=goal_id))
+        return len({to_seconds(tick.clock) for tick in clock[-10:]})
+
+    session.wait(lambda: len(clock) >= 10, 60)
+    assert distinct_times("") == 1
+    session.wait(lambda: distinct_times("goal") == 10, 60)
+    session.wait(lambda: distinct_times("") == 1, 60)
 
 
 def test_it_ends_with_the_bag_and_status_0(session, play):

@@ -14,6 +14,7 @@ from typing import Any
 
 from geometry_msgs.msg import TransformStamped
 from rosgraph_msgs.msg import Clock
+from saga_interfaces.msg import Heartbeat
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from tf2_msgs.msg import TFMessage
 
@@ -24,7 +25,7 @@ from saga_bags.mapping import TopicMapping
 from saga_bags.renaming import camera_names, frame_name
 from saga_bags.survey import survey
 from saga_core.errors import SagaError
-from saga_ros import images, topics
+from saga_ros import images, names, topics
 from saga_ros.assembly import Assembler
 from saga_ros.nodes import qos
 from saga_ros.nodes.base import OK, WARN, Health, SagaNode, run
@@ -45,7 +46,7 @@ class Parameters:
     loop: bool = parameter(False, "Start again at the end; simulated time then jumps back.")
     start_sec: float = parameter(0.0, "Where to start, in seconds from the bag's first message.")
     end_sec: float = parameter(0.0, "Where to end; 0 is the bag's end.")
-    wait_for_subscriber: bool = parameter(False, "Start only once a colour image has a subscriber, such as grounding.")
+    follow_task: bool = parameter(False, "Play only while a colour image has a subscriber or a task is acting.")
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ class Player(SagaNode[Parameters]):
 
     def activate(self) -> None:
         self._ticked: float | None = None
+        self._acting = False
+        self.create_subscription(Heartbeat, names.HEARTBEAT, self._on_heartbeat, qos.NEWEST)
         self.every(TICK_SEC, self._tick)
 
     def cleanup(self) -> None:
@@ -93,7 +96,7 @@ class Player(SagaNode[Parameters]):
 
     def health(self) -> Health:
         unreadable = self._unreadable()
-        state = "playing" if self._ticked else "waiting for a subscriber to a colour image"
+        state = "playing" if self._ticked else "waiting for a task"
         return WARN if unreadable else OK, state, {"position_sec": round(self._position, 1), "unreadable": unreadable}
 
     def _unreadable(self) -> int:
@@ -128,8 +131,9 @@ class Player(SagaNode[Parameters]):
 
     def _tick(self) -> None:
         now = time.monotonic()
-        watched = (stream.image.get_subscription_count() for stream in self._streams.values() if stream.is_color)
-        if self.finished or (self._ticked is None and self.params.wait_for_subscriber and not any(watched)):
+        if self.finished or not self._wanted():
+            self._ticked = None
+            self._publish_clock(self._position)
             return
         # On a machine that cannot keep up, the bag slows down and nothing is dropped.
         self._position += min(now - (self._ticked or now), 5 * TICK_SEC) * self.params.rate
@@ -150,6 +154,14 @@ class Player(SagaNode[Parameters]):
             self.finished = True
             self.get_logger().info(f"finished; {self._unreadable()} messages could not be read")
             self.fail(SystemExit(0))
+
+    def _wanted(self) -> bool:
+        """Grounding subscribes to colour only until it has a snapshot, so the bag stands still while it works."""
+        watched = (stream.image.get_subscription_count() for stream in self._streams.values() if stream.is_color)
+        return not self.params.follow_task or self._acting or any(watched)
+
+    def _on_heartbeat(self, message: Any) -> None:
+        self._acting = bool(message.goal_id)
 
     def _follow(self, depth: Entry) -> None:
         offset = to_seconds(depth.message.header.stamp) - depth.elapsed

@@ -94,6 +94,8 @@ class Connection:
         except exceptions.UnauthenticatedError as error:
             with self.explained():
                 self._log_in()
+            with self._sync_lock:
+                self.robot.time_sync.time_sync_interval_sec = RESYNC_SEC  # Setting it makes the SDK resync at once.
             raise SagaError(f"{robot} ended our session; it may have restarted", Code.ROBOT_UNREACHABLE) from error
         except exceptions.RpcError as error:
             fix = "check the address, the network and the certificate"
@@ -117,7 +119,10 @@ class Connection:
             self.robot.ensure_client(service, options=list(_CHANNEL_OPTIONS))
         self._sync = self.robot.time_sync
         self._sync.time_sync_interval_sec = RESYNC_SEC
-        self._sync.wait_for_sync(TIMEOUT_SEC)
+        try:
+            self._sync.wait_for_sync(TIMEOUT_SEC)
+        except exceptions.ResponseError as error:
+            raise time_sync.NotEstablishedError from error
 
     def _log_in(self) -> None:
         """A password that was refused is never sent again, since six failures lock every user out."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,8 +34,13 @@ class Login:
             raise SagaError("no robot was named; pass hostname:=ADDRESS, or sim:=true for the simulator")
         if "/" in hostname or hostname.count(":") == 1:
             raise SagaError(f"the hostname {hostname!r} must be a bare name or address; the port is its own parameter")
-        if certificate is not None and not certificate.is_file():
-            raise SagaError(f"there is no certificate at {certificate}")
+        if not 0 < port < 2**16:
+            raise SagaError(f"{port} is not a port; Spot's is 443")
+        if certificate is not None:
+            try:
+                ssl.create_default_context(cafile=certificate)
+            except OSError as error:
+                raise SagaError(f"there is no readable PEM certificate at {certificate}") from error
         if missing := [name for name in CREDENTIAL_VARIABLES if not os.environ.get(name)]:
             raise SagaError(f"set {' and '.join(missing)} to log in to the robot at {hostname}")
         username, password = (os.environ[name] for name in CREDENTIAL_VARIABLES)

@@ -54,6 +54,7 @@ class Pilot:
         self._events: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._offers: deque[tuple[Chunk, bool]] = deque(maxlen=8)
         self._goal: _Goal | None = None
+        self._refused: tuple[str, SagaError] | None = None
         self._ended: set[str] = set()
         self._ready = self._moving = False
         self._due = time.monotonic()
@@ -68,8 +69,8 @@ class Pilot:
         self._events.put(lambda: self._offers.append((chunk, simulation_only)))
 
     def refuse(self, goal_id: str, error: SagaError) -> None:
-        """Give a goal up, because one of its messages made no sense."""
-        self._events.put(lambda: self._end(goal_id, error))
+        """Give a goal up, now or when its heartbeat begins, because one of its messages made no sense."""
+        self._events.put(lambda: self._refuse(goal_id, error))
 
     def unavailable(self) -> SagaError | None:
         """Why a new goal would not be followed."""
@@ -124,13 +125,21 @@ class Pilot:
             goal.heard = beat.heard
         if self._goal is None and beat.id and beat.id not in self._ended:
             self._goal = beat
+            if self._refused and self._refused[0] == beat.id:
+                self._end(*self._refused)
+
+    def _refuse(self, goal_id: str, error: SagaError) -> None:
+        if self._goal and self._goal.id == goal_id:
+            self._end(goal_id, error)
+        else:
+            self._refused = goal_id, error
 
     def _require_heartbeat(self, goal: _Goal, now: float) -> None:
         if now - goal.heard > self._rules.heartbeat_age_sec:
             self._end(goal.id, SagaError("the executive's heartbeat fell silent", Code.NODE_SILENT))
 
     def _end(self, goal_id: str, error: SagaError | None = None) -> None:
-        if error and goal_id and goal_id not in self._ended:
+        if error and goal_id not in self._ended:
             self.failure = goal_id, error
         self._ended.add(goal_id)
         if self._goal and self._goal.id == goal_id:

@@ -67,6 +67,8 @@ def joint_name(sdk_name: str) -> str:
 def _fault(message: Message) -> str:
     if any(estop.state != estop.STATE_NOT_ESTOPPED for estop in message.estop_states):
         return "the robot is e-stopped; release the e-stop"
+    if message.power_state.shore_power_state == robot_state_pb2.PowerState.SHORE_POWER_STATE_ON:
+        return "the robot is docked or on shore power; undock it with the tablet, or unplug it"
     if message.behavior_fault_state.faults:
         return "the robot has a behaviour fault; clear it with the tablet"
     return "" if geometry.wrist_name(message.kinematic_state.transforms_snapshot) else NO_ARM

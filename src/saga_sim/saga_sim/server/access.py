@@ -16,15 +16,13 @@ class Access:
 
     def __init__(self, faults: Faults, services: Mapping[str, str]) -> None:
         self.username, self.password = "operator", secrets.token_urlsafe()
-        self.failed_logins = 0
         self._faults, self._services = faults, services
-        self._locked_until = 0.0
-        self._tokens: set[str] = set()
-        self._samples: dict[str, int] = {}
+        self.restart()
 
     def restart(self) -> None:
-        self._tokens.clear()
-        self._samples.clear()
+        self._failed_logins, self._locked_until = 0, 0.0
+        self._tokens: set[str] = set()
+        self._samples: dict[str, int] = {}
 
     def admits(self, authorization: str) -> bool:
         return authorization.removeprefix("Bearer ") in self._tokens
@@ -45,11 +43,11 @@ class Access:
         elif request.username == self.username and secrets.compare_digest(
             request.password.encode(), self.password.encode()
         ):
-            response.status, self.failed_logins = response.STATUS_OK, 0
+            response.status, self._failed_logins = response.STATUS_OK, 0
         else:
             response.status = response.STATUS_INVALID_LOGIN
-            self.failed_logins += 1
-            if self.failed_logins >= LOCKOUT_FAILURES:
+            self._failed_logins += 1
+            if self._failed_logins >= LOCKOUT_FAILURES:
                 self._locked_until = time.monotonic() + LOCKOUT_SEC
         if response.status == response.STATUS_OK:
             response.token = secrets.token_urlsafe()

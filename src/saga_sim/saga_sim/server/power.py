@@ -22,6 +22,7 @@ class Endpoint:
     level: int = ESTOP_LEVEL_CUT
     deadline: float = 0.0
     challenge: int = 0
+    registered: bool = False
 
     def current_level(self) -> int:
         return self.level if time.monotonic() < self.deadline else int(ESTOP_LEVEL_CUT)
@@ -31,11 +32,14 @@ class Power:
     """Starts with the motors off and one endpoint, the operator's, which never times out."""
 
     def __init__(self, leases: Leases) -> None:
-        self.motors_on = False
         self._leases = leases
+        self.restart()
+
+    def restart(self) -> None:
+        self.motors_on = False
         self._config_id = secrets.token_hex(8)
         message = EstopEndpoint(role="PDB_rooted", name="operator", unique_id=secrets.token_hex(8))
-        self._operator = Endpoint(message, ESTOP_LEVEL_NONE, math.inf)
+        self._operator = Endpoint(message, ESTOP_LEVEL_NONE, math.inf, registered=True)
         self._endpoints = [self._operator]
 
     def press_estop(self, pressed: bool) -> None:
@@ -80,14 +84,16 @@ class Power:
         self.GetEstopConfig(request, response)
 
     def RegisterEstopEndpoint(self, request: Message, response: Message) -> None:
-        target = self._find(request.target_endpoint)
+        wanted = request.target_endpoint
+        vacant = (known for known in self._endpoints if known.message.role == wanted.role and not known.registered)
+        target = self._find(wanted) if wanted.unique_id else next(vacant, None)
         if request.target_config_id != self._config_id:
             response.status = response.STATUS_CONFIG_MISMATCH
         elif target is None:
             response.status = response.STATUS_ENDPOINT_MISMATCH
         else:
             new = self._endpoints[self._endpoints.index(target)] = _with_new_id(request.new_endpoint)
-            response.status = response.STATUS_SUCCESS
+            response.status, new.registered = response.STATUS_SUCCESS, True
             response.new_endpoint.CopyFrom(new.message)
 
     def EstopCheckIn(self, request: Message, response: Message) -> None:

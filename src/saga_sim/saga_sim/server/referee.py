@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from dataclasses import dataclass
 from multiprocessing.managers import BaseManager
 from pathlib import Path
@@ -51,10 +52,15 @@ class Referee:
         """An RGB view from outside. The robot's cameras wait while it is rendered."""
         return self._robot.realtime.call(self._robot.trial.world.spectator)
 
-    def commands(self) -> list[Command]:
-        """The last `LOG_LENGTH` commands."""
+    def calls(self) -> Counter[str]:
+        """How often each RPC was called since the robot last started."""
         with self._robot.lock:
-            return list(self._robot.commands.log)
+            return self._robot.calls.copy()
+
+    def commands(self, since: float = 0.0) -> list[Command]:
+        """The last `LOG_LENGTH` commands, from a local time on."""
+        with self._robot.lock:
+            return [command for command in self._robot.commands.log if command.time >= since]
 
     def motion(self, since: float = 0.0) -> list[RobotState]:
         """The state after each of the last `LOG_LENGTH` steps, from a local time on."""
@@ -79,7 +85,8 @@ class Referee:
     def restart(self) -> None:
         """As after a reboot: motors off, and no session, clock or lease is known."""
         with self._robot.lock:
-            self._robot.power.motors_on = False
+            self._robot.calls.clear()
+            self._robot.power.restart()
             self._robot.access.restart()
             self._robot.leases.restart()
 

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -23,7 +24,7 @@ from saga_sim.server.leases import Leases
 from saga_sim.server.power import Power
 from saga_sim.server.realtime import Realtime
 from saga_sim.server.sensors import Sensors
-from saga_sim.tasks import Trial
+from saga_sim.trials import Trial
 from saga_spot.geometry import Message
 from saga_spot.login import CERTIFICATE_FILE, LOGIN_FILE, LOOPBACK
 
@@ -52,6 +53,7 @@ class SimulatedSpot:
 
     def __init__(self, trial: Trial) -> None:
         self.trial, self.faults, self.lock = trial, Faults(), threading.Lock()
+        self.calls: Counter[str] = Counter()
         self.access = Access(self.faults, {name: service.full_name for name, service in _SERVICES.items()})
         self.leases = Leases()
         self.power = Power(self.leases)
@@ -97,6 +99,8 @@ class SimulatedSpot:
 
     def _guarded(self, part: object, name: str, response_type: Any) -> Callable[[Message, Any], Message]:
         def handle(request: Message, context: Any) -> Message:
+            with self.lock:
+                self.calls[name] += 1
             if self.faults.delay_sec:
                 time.sleep(self.faults.delay_sec)
             if self.faults.offline:

@@ -54,6 +54,7 @@ class Sensors:
             message.manipulator_state.is_gripper_holding_item = reading.holding
         power = message.power_state
         power.motor_power_state = power.MOTOR_POWER_STATE_ON if self._power.motors_on else power.MOTOR_POWER_STATE_OFF
+        power.shore_power_state = power.SHORE_POWER_STATE_ON if faults.docked else power.SHORE_POWER_STATE_OFF
         estop = message.estop_states.add(name="software_estop", type="TYPE_SOFTWARE")
         estop.state = estop.STATE_ESTOPPED if self._power.estopped else estop.STATE_NOT_ESTOPPED
         if faults.fallen:

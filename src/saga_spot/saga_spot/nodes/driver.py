@@ -131,7 +131,7 @@ class Driver(SagaNode[Parameters]):
             self._pilot.heartbeat(message.goal_id, avoid)
         except SagaError as error:
             self._pilot.refuse(message.goal_id, error)
-            self._pilot.heartbeat("", np.empty((0, 3)))
+            self._pilot.heartbeat(message.goal_id, np.empty((0, 3)))
 
     def _on_chunk(self, message: Any) -> None:
         try:

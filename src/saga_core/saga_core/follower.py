@@ -1,11 +1,13 @@
 """Splices chunks by time into the short, gated trajectories that a robot is sent."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from saga_core import poses
-from saga_core.chunks import HAND, Action, Chunk
+from saga_core.arrays import Floats
+from saga_core.chunks import BODY, HAND, Action, Chunk
 from saga_core.gate import Gate
 from saga_core.robot import RobotState
 
@@ -13,8 +15,8 @@ TICK_SEC = 0.1
 """How often a robot is commanded."""
 TICKS_AHEAD = 3
 """Spot's arm commands never expire, so a command reaches no further than this."""
-SWAY_M = 0.1
-"""A body target further than this from a planted stance needs `walk`."""
+SWAY_M, TWIST_RAD = 0.1, 0.5
+"""A body target further than this from a planted stance, sideways or in heading, needs `walk`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class Follower:
         self._chunk: Chunk | None = None
         self._sent: list[Waypoint] = []
         self._stance: poses.Pose | None = None
+        self._travel = np.zeros((2, 3))  # The way that body and hand last went, which outlasts a wait.
 
     def accept(self, chunk: Chunk, state: RobotState, now: float) -> None:
         self.gate.check_chunk(chunk, state, now)
@@ -49,14 +52,18 @@ class Follower:
         times = chunk.times
         path = [Waypoint(now, self._setpoint(state, now))]
         self.gate.check_tracking(path[0].action, state, now)
+        if self._stance is None:
+            self._stance = path[0].action.fixed_from_body
         for _ in range(TICKS_AHEAD):
             last = path[-1]
             index = min(int(np.searchsorted(times, last.time + TICK_SEC - 1e-6)), len(times) - 1)
-            target = self._planted(chunk.action(index), last.action)
+            target = _planted(chunk.action(index), last.action, self._stance)
             target = _blend(last.action, target, TICK_SEC / max(times[index] - last.time, TICK_SEC))
             path.append(Waypoint(last.time + TICK_SEC, self.gate.advance(last.action, target, TICK_SEC)))
-        if self._stance is None or path[1].action.walk:
+        if path[1].action.walk:
             self._stance = path[1].action.fixed_from_body
+        travel = _places(path[1].action) - _places(path[0].action)
+        self._travel = np.where(np.abs(travel).max(axis=1, keepdims=True) > 1e-6, travel, self._travel)
         self._sent = path
         return path[1:]
 
@@ -67,26 +74,34 @@ class Follower:
                 return _blend(before.action, after.action, max(now - before.time, 0.0) / TICK_SEC)
         return Action(state.fixed_from_body, state.fixed_from_hand, gripper_closed=False)
 
-    def _planted(self, target: Action, last: Action) -> Action:
-        """Without `walk`, the body stays put unless it is asked to lean no further than the stance allows."""
-        stance = last.fixed_from_body if self._stance is None else self._stance
-        if target.walk or poses.distance(stance, target.fixed_from_body) <= SWAY_M:
-            return target
-        return replace(target, fixed_from_body=last.fixed_from_body)
-
     def _without_rollback(self, chunk: Chunk, state: RobotState, now: float) -> Chunk:
-        """Wait at the setpoint for those first actions that the hand has passed since their observation."""
-        if not self._sent:
-            return chunk
-        here = self._setpoint(state, now).fixed_from_hand[:3, 3]
-        travel = self._sent[1].action.fixed_from_hand[:3, 3] - self._sent[0].action.fixed_from_hand[:3, 3]
+        """Wait at the setpoint for those first actions that the body or hand has passed since their observation."""
         vectors = chunk.vectors.copy()
-        positions = vectors[:, HAND][:, :3]
-        for index, onward in enumerate(np.diff(positions, axis=0)):
-            if onward @ travel <= 0 or (positions[index] - here) @ onward >= 0:
-                break
-            positions[index] += onward * ((here - positions[index]) @ onward) / (onward @ onward)
+        for part, here, travel in zip((BODY, HAND), _places(self._setpoint(state, now)), self._travel, strict=True):
+            _catch_up(vectors[:, part][:, :3], here, travel)
         return replace(chunk, vectors=vectors)
+
+
+def _places(action: Action) -> Floats:
+    """(2, 3) positions of the body and the hand."""
+    return np.stack([action.fixed_from_body[:3, 3], action.fixed_from_hand[:3, 3]])
+
+
+def _catch_up(positions: Floats, here: Floats, travel: Floats) -> None:
+    """In place, move the first of (T, 3) positions up to `here`, if they lie behind it and lead on the same way."""
+    for index, onward in enumerate(np.diff(positions, axis=0)):
+        if onward @ travel <= 0 or (positions[index] - here) @ onward >= 0:
+            break
+        positions[index] += onward * ((here - positions[index]) @ onward) / (onward @ onward)
+
+
+def _planted(target: Action, last: Action, stance: poses.Pose) -> Action:
+    """Without `walk`, the body stays put unless it is asked to lean or twist no further than the stance allows."""
+    body = target.fixed_from_body
+    twist = abs(math.remainder(poses.heading(body) - poses.heading(stance), math.tau))
+    if target.walk or (math.dist(stance[:2, 3], body[:2, 3]) <= SWAY_M and twist <= TWIST_RAD):
+        return target
+    return replace(target, fixed_from_body=last.fixed_from_body)
 
 
 def _blend(start: Action, end: Action, fraction: float) -> Action:

@@ -64,18 +64,19 @@ class Gate:
         if not (np.isfinite(vectors).all() and math.isfinite(chunk.stamp) and 0 < chunk.step_sec < math.inf):
             raise UnsafeMotion("the chunk holds a number that is not finite, or a step that is not positive")
         axes = vectors[:, :18].reshape(-1, 3, 3)
-        if np.linalg.norm(np.cross(axes[:, 1], axes[:, 2]), axis=1).min() < 0.5:
+        if np.abs(axes[:, 1:]).max() > 10 or np.linalg.norm(np.cross(axes[:, 1], axes[:, 2]), axis=1).min() < 0.5:
             raise UnsafeMotion("the chunk holds an orientation that is no rotation")
         if abs(now - chunk.stamp) > self.limits.chunk_age_sec:
             raise UnsafeMotion(f"the chunk's observation is {now - chunk.stamp:.1f} s old; check load and clocks")
         measured = np.stack([state.fixed_from_body[:3, 3], state.fixed_from_hand[:3, 3]])
-        jump = np.linalg.norm(np.diff(axes[:, 0].reshape(-1, 2, 3), axis=0, prepend=measured[None]), axis=2).max()
-        if jump > self.limits.jump_m:
-            raise UnsafeMotion(f"the chunk jumps {jump:.2f} m in one step")
+        with np.errstate(over="ignore"):
+            jump = np.linalg.norm(np.diff(axes[:, 0].reshape(-1, 2, 3), axis=0, prepend=measured[None]), axis=2).max()
+        if not jump <= self.limits.jump_m:
+            raise UnsafeMotion(f"the chunk jumps {jump:.3g} m in one step")
 
     def check_tracking(self, setpoint: Action, state: RobotState, now: float) -> None:
         """Refuse to go on when the state is old, or the robot is not where it was told to be."""
-        if now - state.stamp > self.limits.state_age_sec:
+        if not abs(now - state.stamp) <= self.limits.state_age_sec:
             raise SagaError(f"the robot's state is {now - state.stamp:.1f} s old", Code.NO_SENSOR_DATA)
         for part, wanted, measured, limit in (
             ("hand", setpoint.fixed_from_hand, state.fixed_from_hand, self.limits.hand_tracking_m),
@@ -100,15 +101,18 @@ class Gate:
             limits.hand_turn_rps * seconds,
         )
         action = replace(target, fixed_from_body=body, fixed_from_hand=hand)
-        self._check_place(action)
+        self._check_place(start, action)
         self._check_avoid(start, action)
         return action
 
-    def _check_place(self, action: Action) -> None:
+    def _check_place(self, start: Action, action: Action) -> None:
+        """A hand that is already too low may rise."""
         limits, body, hand = self.limits, action.fixed_from_body, action.fixed_from_hand[:3, 3]
+        if not (np.isfinite(body).all() and np.isfinite(action.fixed_from_hand).all()):
+            raise UnsafeMotion("the target holds a number that is not finite")
         if (reach := math.dist(hand, poses.transform(body, np.array(limits.shoulder_in_body)))) > limits.reach_m:
             raise UnsafeMotion(f"the hand's target is {reach:.2f} m from the shoulder, out of reach")
-        if hand[2] < self.floor_z + limits.floor_clearance_m:
+        if hand[2] < min(self.floor_z + limits.floor_clearance_m, start.fixed_from_hand[2, 3] - 1e-9):
             raise UnsafeMotion("the hand's target is at or below the floor")
         low, high = limits.body_height_m
         if not low <= body[2, 3] - self.floor_z <= high or body[2, 2] < math.cos(limits.body_tilt_rad):
@@ -117,14 +121,25 @@ class Gate:
             raise UnsafeMotion(f"the target is outside the geofence of {limits.geofence_m:g} m")
 
     def _check_avoid(self, start: Action, action: Action) -> None:
-        """Moving away from what is already too near stays allowed."""
-        if len(self.avoid) and self._gap(action) < min(self.limits.avoid_clearance_m, self._gap(start) - 1e-6):
-            raise UnsafeMotion("the target is too near something to avoid")
+        """The body and the hand are each allowed to move away from what is already too near."""
+        if not len(self.avoid):
+            return
+        here, there = start.fixed_from_hand[:3, 3], action.fixed_from_hand[:3, 3]
+        for part, before, after in (
+            ("hand", self._hand_gap(here, here), self._hand_gap(here, there)),
+            ("body", self._body_gap(start.fixed_from_body), self._body_gap(action.fixed_from_body)),
+        ):
+            if not after >= min(self.limits.avoid_clearance_m, before - 1e-6):
+                raise UnsafeMotion(f"the {part}'s target is too near something to avoid")
 
-    def _gap(self, action: Action) -> float:
-        """Metres from the nearest point to avoid to the hand, or to the body's footprint."""
+    def _hand_gap(self, here: Floats, there: Floats) -> float:
+        """Metres from the nearest point to avoid to the straight way between two places."""
+        way, offsets = there - here, self.avoid - here
+        along = np.clip(offsets @ way / max(float(way @ way), 1e-18), 0, 1)
+        return float(np.linalg.norm(offsets - along[:, None] * way, axis=1).min())
+
+    def _body_gap(self, fixed_from_body: poses.Pose) -> float:
+        """Metres from the nearest point to avoid, at any height, to the body's footprint."""
         radius = self.limits.body_radius_m
-        in_body = poses.transform(poses.invert(action.fixed_from_body), self.avoid)
-        to_body = np.hypot(np.maximum(np.abs(in_body[:, 0]) - radius, 0), in_body[:, 1]) - radius
-        to_hand = np.linalg.norm(self.avoid - action.fixed_from_hand[:3, 3], axis=1)
-        return float(min(to_body.min(), to_hand.min()))
+        in_body = poses.transform(poses.invert(fixed_from_body), self.avoid.astype(float, copy=False))
+        return float(np.hypot(np.maximum(np.abs(in_body[:, 0]) - radius, 0), in_body[:, 1]).min()) - radius

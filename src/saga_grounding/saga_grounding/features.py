@@ -44,6 +44,7 @@ class Features:
             if frame.color is None or frame.color.shape != (*frame.depth_mm.shape, 3):
                 raise SagaError(f"camera {frame.camera} has no colour image that fits its depth", Code.NO_SENSOR_DATA)
         views = [view for frame in snapshot.frames if (view := make_view(frame, robot)) is not None]
+        views.sort(key=lambda view: -view.focal_px)
         self.snapshot = snapshot
         self._encoder = encoder
         self._close_ups: dict[int, Tensor] = {}
@@ -58,7 +59,7 @@ class Features:
         """(R, D) unit embedding of each region, pooled from one pass over its whole image."""
         regions, patch_px = self.regions, self._encoder.patch_px
         embeddings = torch.zeros(len(regions.member), self._encoder.size)
-        main = max(regions.views, key=lambda view: view.focal_px)
+        main = regions.views[0]
         for index in np.unique(regions.view):
             view, chosen = regions.views[index], regions.view == index
             assert view.frame.color is not None

@@ -7,7 +7,6 @@ from scipy import sparse
 from skimage.segmentation import slic
 
 from saga_core.arrays import Array, Floats
-from saga_grounding.planes import find_planes
 from saga_grounding.views import View
 
 PATCH_PX = 6
@@ -27,25 +26,27 @@ class Patches:
         labels: (H, W) patch of each grid pixel; -1 where nothing is known.
         pixels: (S,) size of each.
         plane: (S,) label of the plane that it lies on, or 0.
-        colors: (S, 3) its mean colour, in units of `COLOR_STEP`.
+        sums: (S, 13) over its pixels: 1, area, tint (3), point (3), normal (3), point . normal, point . point.
         pairs: (E, 2) neighbouring patches that may belong to one thing.
         length: (E,) of their border, in pixels.
         contact: (E,) how much of that length has no gap in depth.
+        step_m: (E,) mean difference in depth across it.
         strength: (E,) from 0 to 1: how much the border looks like that between two things.
     """
 
     labels: Array
     pixels: Array
     plane: Array
-    colors: Floats
+    sums: Floats
     pairs: Array
     length: Array
     contact: Array
+    step_m: Floats
     strength: Floats
 
 
-def cut(view: View) -> Patches:
-    planes = find_planes(view)
+def cut(view: View, planes: Array) -> Patches:
+    """No patch, and no border, crosses the outline of one of the labelled `planes`."""
     z = view.points[..., 2]
     channels = np.dstack([view.lab * SHADING / COLOR_STEP, view.normals * (planes == 0)[..., None], 30 * np.log(z)])
     # `slic` scales its input to the range from 0 to 1.
@@ -66,11 +67,13 @@ def cut(view: View) -> Patches:
     labels = np.full(z.size, -1)
     _, first, labels[known], pixels = np.unique(components[known], True, True, True)
 
-    def mean(values: Floats) -> Floats:
-        return (
-            np.stack([np.bincount(labels[known], column) for column in values.reshape(-1, 3)[known].T], 1)
-            / pixels[:, None]
-        )
+    def total(*values: Floats) -> Floats:
+        return np.stack([np.bincount(labels[known], value) for value in np.dstack(values)[view.known].T], axis=1)
+
+    outward, square = (np.einsum("hwc,hwc->hw", view.points, other) for other in (view.normals, view.points))
+    sums = np.c_[pixels, total(view.area_m2, _tint(view.lab), view.points, view.normals, outward, square)]
+    centres, normals = sums[:, 5:8] / pixels[:, None], sums[:, 8:11] / pixels[:, None]
+    colors = total(view.lab * SHADING / COLOR_STEP) / pixels[:, None]
 
     across = labels[a] != labels[b]
     left, right, gap = labels[a[across]], labels[b[across]], gap[across]
@@ -79,7 +82,6 @@ def cut(view: View) -> Patches:
     )
     i, j = np.divmod(keys, len(pixels))
     plane = planes[known][first]
-    centres, normals, colors = mean(view.points), mean(view.normals), mean(view.lab * SHADING / COLOR_STEP)
     along = centres[j] - centres[i]
     along /= np.linalg.norm(along, axis=1, keepdims=True) + 1e-9
     hollow = np.clip(np.sum((normals[i] - normals[j]) * along, axis=1) / 0.4 - 0.15, 0, 1) * (plane[i] == 0)
@@ -87,4 +89,13 @@ def cut(view: View) -> Patches:
     contrast = 1 - np.exp(-np.linalg.norm(colors[i] - colors[j], axis=1))
     strength = SHAPE_WEIGHT * np.maximum(hollow, apart) + (1 - SHAPE_WEIGHT) * contrast
     contact = np.bincount(border, gap < 1, len(keys))
-    return Patches(labels.reshape(index.shape), pixels, plane, colors, np.stack([i, j], 1), length, contact, strength)
+    step_m = np.bincount(border, np.abs(z[a[across]] - z[b[across]]), len(keys)) / length
+    return Patches(
+        labels.reshape(index.shape), pixels, plane, sums, np.stack([i, j], 1), length, contact, step_m, strength
+    )
+
+
+def _tint(lab: Floats) -> Floats:
+    """Colour as it would be under any amount of light, with a little of its lightness; 1 is a plain difference."""
+    lightness = lab[..., :1] + 16
+    return np.dstack([np.log(lightness), lab[..., 1:] / lightness * (66 / COLOR_STEP)])

@@ -1,9 +1,12 @@
 """The large planes of a view: floors, walls, table tops, steps. Things that stand on them come apart without them."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from scipy import ndimage
 
+from saga_core import poses
 from saga_core.arrays import Array, Floats
 from saga_grounding.views import View
 
@@ -16,16 +19,25 @@ FLATNESS_M = 0.004
 _SAMPLES, _GUESSES = 3000, 64
 
 
-def find_planes(view: View) -> Array:
-    """(H, W) labels from 1 up; 0 off the planes."""
+def find_planes(views: Sequence[View]) -> list[Array]:
+    """For each view, (H, W) labels from 1 up; 0 off the planes.
+
+    A plane that one camera finds holds for those after it, which may see too little of it to find it themselves.
+    """
+    planes: list[Floats] = []
+    return [_label(view, planes) for view in views]
+
+
+def _label(view: View, planes: list[Floats]) -> Array:
+    """Adds to `planes` the view's new ones, as coefficients (a, b, c, d) in the fixed frame."""
     labels = np.zeros(view.known.shape, np.int32)
-    untried = view.measured.copy()
     tolerance = FLATNESS_M + 3 * view.noise
-    z = view.points[..., 2]
-    facing = np.abs(np.einsum("hwc,hwc->hw", view.normals, view.points)) / z
-    area = (z / view.focal_px) ** 2 / np.maximum(facing, 0.3)
+    for label, plane in enumerate(planes, 1):
+        local = (plane @ view.frame.fixed_from_camera).astype(np.float32)
+        labels[(np.abs(view.points @ local[:3] + local[3]) < tolerance) & view.known & (labels == 0)] = label
+    untried = view.measured & (labels == 0)
     rng = np.random.default_rng(0)
-    for label in range(1, MAX_PLANES + 1):
+    for _ in range(MAX_PLANES):
         pixels = np.flatnonzero(untried)
         if len(pixels) < 0.02 * untried.size:
             break
@@ -37,12 +49,13 @@ def find_planes(view: View) -> Array:
         aligned = near & (np.abs(view.normals @ normal) > 0.7)
         untried &= ~aligned
         count, pieces = cv2.connectedComponents(aligned.astype(np.uint8), connectivity=4)
-        pixel_counts, areas = (np.bincount(pieces[aligned], weights, count) for weights in (None, area[aligned]))
-        large = (areas > MIN_AREA_M2) & (pixel_counts > 0.01 * near.size) | (pixel_counts > MIN_SHARE * near.size)
+        sizes, areas = (np.bincount(pieces[aligned], weights, count) for weights in (None, view.area_m2[aligned]))
+        large = ((areas > MIN_AREA_M2) & (sizes > 0.01 * near.size)) | (sizes > MIN_SHARE * near.size)
         if large.any():
             # A plane also slices through whatever else it meets; only its own fringe may have other normals.
             fringe = cv2.dilate(aligned.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
-            labels[_without_enclosed(near & fringe, large[pieces], view.known & (labels == 0))] = label
+            planes.append(np.append(normal, -offset) @ poses.invert(view.frame.fixed_from_camera))
+            labels[_without_enclosed(near & fringe, large[pieces], view.known & (labels == 0))] = len(planes)
             untried &= labels == 0
     return labels
 

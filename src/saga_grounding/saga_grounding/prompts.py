@@ -68,6 +68,10 @@ def _clicked_patch(features: Features, click: Click) -> int | None:
             if usable.any():
                 # On a rim, depth may be missing or be that of the background; colour tells which side was meant.
                 color = view.frame.color[view.v[usable], view.u[usable]].astype(np.float32)
+                flat = regions.on_plane[labels[usable]]
+                if flat.any():  # The foot of a thing counts as plane too, so a plane is known by its usual colour.
+                    color[flat] = np.median(color[flat], axis=0)
                 unlike = np.linalg.norm(color - view.frame.color[click.v, click.u], axis=1)
-                return int(labels[usable][(distance[usable] + unlike / 20).argmin()])
+                cost = distance[usable] + unlike / 8 + 4 * flat
+                return int(labels[usable][cost.argmin()])
     return None

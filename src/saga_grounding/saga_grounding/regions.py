@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from saga_core import poses
 from saga_core.arrays import Array, Floats
-from saga_grounding.hierarchy import merge
+from saga_grounding.hierarchy import MIN_PIXELS, merge
 from saga_grounding.patches import Patches, cut
+from saga_grounding.planes import find_planes
 from saga_grounding.views import View
 
 MAX_REGIONS_PER_VIEW = 300
 SAME_IOU = 0.85
 TWIN_M = 0.015
 """Points of two cameras that are this near show the same surface."""
+REACH_M = 0.3
+"""How far a region is followed over a surface that only a later camera sees."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,7 @@ class Regions:
     Attributes:
         labels: For each view, the (H, W) patch of each grid pixel; -1 where there is none.
         pixels: (S,) size of each patch.
+        on_plane: (S,) whether it lies on a large plane.
         member: (R, S) which patches make up each region.
         view: (R,) the view that shows it best.
         wholeness: (R,) up to 1: how much stronger its outline is than any border inside it.
@@ -33,6 +38,7 @@ class Regions:
     views: Sequence[View]
     labels: Sequence[Array]
     pixels: Array
+    on_plane: Array
     member: Array
     view: Array
     wholeness: Floats
@@ -43,41 +49,43 @@ class Regions:
 
 
 def find_regions(views: Sequence[View]) -> Regions:
-    cuts = [cut(view) for view in views]
+    """Where views overlap, the earlier one says what the regions are."""
+    cuts = [cut(view, planes) for view, planes in zip(views, find_planes(views), strict=True)]
     starts = np.cumsum([0, *(len(patches.pixels) for patches in cuts)])
     pixels = np.concatenate([patches.pixels for patches in cuts]).astype(np.float32)
-    own, wholeness = zip(*(_candidates(view, patches) for view, patches in zip(views, cuts, strict=True)), strict=True)
-    surfaces = [_Surface.of(view, patches) for view, patches in zip(views, cuts, strict=True)]
-    member = np.block(
-        [
-            [
-                own[a] if a == b else _carry(own[a], surfaces[b].twins(surfaces[a]), own[b], cuts[b].pixels)
-                for b in range(len(views))
-            ]
-            for a in range(len(views))
-        ]
-    )
-    view = np.repeat(np.arange(len(views)), [len(regions) for regions in own])
-    seen = np.concatenate([regions @ patches.pixels for regions, patches in zip(own, cuts, strict=True)])
-    whole = np.concatenate(wholeness)
-    keep = _distinct(member, pixels, np.argsort(-whole - np.log(seen), kind="stable"))
     labels = [np.where(p.labels < 0, -1, p.labels + start) for p, start in zip(cuts, starts[:-1], strict=True)]
-    return Regions(views, labels, pixels, member[keep], view[keep], whole[keep].astype(np.float32))
+    source = np.arange(len(pixels))  # For each patch, the first patch of any view that stands for it.
+    points, patch_of = np.empty((0, 4)), np.empty(0, int)
+    members, wholeness = [], []
+    for view, patches, start, end in zip(views, cuts, starts[:-1], starts[1:], strict=True):
+        twins = _twins(view, patches, points, patch_of)
+        source[start:end] = np.where(twins < 0, source[start:end], source[twins])
+        member, whole = _candidates(view, patches, twins < 0)
+        members.append(np.pad(member, ((0, 0), (start, len(pixels) - end))))
+        wholeness.append(whole)
+        seen, patch = (array[::2, ::2][view.measured[::2, ::2]] for array in (view.points, patches.labels))
+        points, patch_of = np.r_[points, _placed(view, seen, patches.plane[patch])], np.r_[patch_of, patch + start]
+    member = np.concatenate(members)
+    member |= member[:, source]
+    shown = np.add.reduceat(member * pixels, starts[:-1], axis=1)
+    best = (shown > shown.max(axis=1, keepdims=True) / 3).argmax(axis=1)
+    on_plane = np.concatenate([patches.plane > 0 for patches in cuts])
+    return Regions(views, labels, pixels, on_plane, member, best, np.concatenate(wholeness).astype(np.float32))
 
 
-def _candidates(view: View, patches: Patches) -> tuple[Array, Floats]:
-    """One view's most distinct regions, as rows of a membership matrix, and their wholeness."""
-    nodes = sorted(merge(patches), key=lambda node: (node.inner / 2 - node.outer) * node.pixels**0.25)
-    nodes = nodes[: 2 * MAX_REGIONS_PER_VIEW]
+def _candidates(view: View, patches: Patches, new: Array) -> tuple[Array, Floats]:
+    """The most distinct regions that are mostly of `new` patches, as rows of a membership matrix; their wholeness."""
+    nodes = merge(patches)
     member = np.zeros((len(nodes), len(patches.pixels)), bool)
     for row, node in zip(member, nodes, strict=True):
         row[node.patches] = True
-    wholeness = np.array([node.outer - node.inner for node in nodes])
+    inner, outer, sizes = np.array([(node.inner, node.outer, node.pixels) for node in nodes]).reshape(-1, 3).T
     measured = np.bincount(patches.labels[view.measured], minlength=len(patches.pixels))
-    order = np.argsort(-wholeness, kind="stable")
-    order = order[(member @ measured)[order] >= 8]
-    keep = _distinct(member, patches.pixels.astype(np.float32), order)[:MAX_REGIONS_PER_VIEW]
-    return member[keep], wholeness[keep]
+    worthy = np.flatnonzero((member @ measured >= MIN_PIXELS / 2) & (member @ (patches.pixels * new) > sizes / 2))
+    worthy = worthy[np.argsort(((inner / 2 - outer) * sizes**0.25)[worthy], kind="stable")[: 2 * MAX_REGIONS_PER_VIEW]]
+    member, wholeness = member[worthy], (outer - inner)[worthy]
+    keep = _distinct(member, patches.pixels.astype(np.float32), np.argsort(-wholeness, kind="stable"))
+    return member[keep[:MAX_REGIONS_PER_VIEW]], wholeness[keep[:MAX_REGIONS_PER_VIEW]]
 
 
 def _distinct(member: Array, pixels: Floats, order: Array) -> Array:
@@ -91,35 +99,20 @@ def _distinct(member: Array, pixels: Floats, order: Array) -> Array:
     return np.flatnonzero(keep)
 
 
-@dataclass(frozen=True, eq=False)
-class _Surface:
-    """A view in the fixed frame: a search tree of its points with their patches, and each patch's centre."""
-
-    tree: KDTree
-    patch: Array
-    centres: Floats
-
-    @classmethod
-    def of(cls, view: View, patches: Patches) -> "_Surface":
-        def placed(points: Floats, patch: Array) -> Floats:
-            # A fourth coordinate keeps the foot of a thing from matching the plane that it stands on.
-            return np.c_[poses.transform(view.frame.fixed_from_camera, points), patches.plane[patch] > 0]
-
-        patch = patches.labels[view.known]
-        centres = np.stack([np.bincount(patch, column) for column in view.points[view.known].T], axis=1)
-        centres = placed(centres / patches.pixels[:, None], np.arange(len(centres)))
-        points, patch = (array[::2, ::2][view.measured[::2, ::2]] for array in (view.points, patches.labels))
-        return cls(KDTree(placed(points, patch), balanced_tree=False), patch, centres)
-
-    def twins(self, other: "_Surface") -> Array:
-        """For each patch here, the patch of `other` that shows the same surface, or -1."""
-        return np.asarray(np.append(other.patch, -1)[other.tree.query(self.centres, distance_upper_bound=TWIN_M)[1]])
+def _twins(view: View, patches: Patches, points: Floats, patch_of: Array) -> Array:
+    """For each patch, that of the earlier views' `points` on the same surface, even if round a corner; or -1."""
+    centres = _placed(view, patches.sums[:, 5:8] / patches.pixels[:, None], patches.plane)
+    distance, nearest = KDTree(points, balanced_tree=False).query(centres, distance_upper_bound=2 * TWIN_M)
+    twins = np.append(patch_of, -1)[nearest]
+    if not (same := np.flatnonzero(distance < TWIN_M)).size:
+        return twins
+    joined = (patches.contact > 0) & (patches.strength < 0.6)
+    i, j = patches.pairs[joined].T
+    graph = sparse.csr_matrix((np.linalg.norm(centres[i] - centres[j], axis=1), (i, j)), (len(twins),) * 2)
+    *_, origin = sparse.csgraph.dijkstra(graph, False, same, True, limit=REACH_M, min_only=True)
+    return np.where(origin < 0, twins, twins[np.maximum(origin, 0)])
 
 
-def _carry(regions: Array, twins: Array, others: Array, pixels: Array) -> Array:
-    """What `regions` cover in another view: their twins there, and that view's regions which agree with them."""
-    twinned = regions[:, twins] & (twins >= 0)
-    weights = (others * pixels).astype(np.float32)
-    in_both = weights @ (twins >= 0)
-    agree = (twinned @ weights.T > 0.9 * in_both) & (in_both > 0.25 * weights.sum(axis=1))
-    return np.asarray(twinned | (agree.astype(np.float32) @ others.astype(np.float32) > 0) & (twins < 0))
+def _placed(view: View, points: Floats, plane: Array) -> Floats:
+    """In the fixed frame, with a fourth coordinate that keeps the foot of a thing apart from its plane."""
+    return np.asarray(np.c_[poses.transform(view.frame.fixed_from_camera, points), plane > 0])

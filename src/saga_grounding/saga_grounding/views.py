@@ -23,6 +23,7 @@ class View:
         u, v: The frame's pixel under each grid pixel.
         points: Metres in the optical frame, with holes bridged.
         normals: Unit, towards the camera.
+        area_m2: Of the surface in each pixel.
         lab: CIELAB colour.
         noise: Standard deviation of the depth, in metres.
         jump: A step in depth between neighbours that is larger than this is a gap.
@@ -36,6 +37,7 @@ class View:
     v: Array
     points: Floats
     normals: Floats
+    area_m2: Floats
     lab: Floats
     noise: Floats
     jump: Floats
@@ -76,7 +78,9 @@ def make_view(frame: Frame, robot: Floats | None = None) -> View | None:
     lab = cv2.cvtColor(color.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
     known = (distance <= HOLE_PX) & ~on_robot
     measured = valid & ~on_robot & (np.abs(raw - z) < jump) & ~_afloat(z, jump)
-    return View(frame, u, v, points, _normals(points, jump), lab, noise, jump, known, measured, on_robot, focal_px)
+    normals = _normals(points, jump)
+    area = (z / focal_px) ** 2 / np.maximum(np.abs(np.einsum("hwc,hwc->hw", normals, points)) / z, 0.4)
+    return View(frame, u, v, points, normals, area, lab, noise, jump, known, measured, on_robot, focal_px)
 
 
 def _noise(z: Floats, valid: Array) -> Floats:

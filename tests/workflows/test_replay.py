@@ -14,8 +14,7 @@ from saga_workflows.replay import run
 
 from ..bags import recordings as r
 
-GRASP, PLACE = "mouse traps", "hanes socks"
-ROLES = "--role", f"grasp={GRASP}", "--role", f"place={PLACE}"
+THINGS = {"grasp": "mouse traps", "place": "hanes socks"}
 CLICK = "--role", "grasp=@hand:40,30"
 SMALL = r.spot()
 
@@ -51,10 +50,12 @@ def parsed(report):
 
 
 def test_a_real_frame_to_roles_chunks_and_a_report(replay, tmp_path):
-    status, summary, _ = replay(r.spot(10, shrink=1), *ROLES)
-    assert (status, summary["frames"], summary["chunks"], summary["unreadable"]) == (0, 10, 10, 0)
     scene = r.tote()
-    for role, name in (("grasp", GRASP), ("place", PLACE)):
+    middles = {role: np.median(np.argwhere(scene.masks[name]), axis=0) for role, name in THINGS.items()}
+    roles = [f"--role={role}=@hand:{u:.0f},{v:.0f}" for role, (v, u) in middles.items()]
+    status, summary, _ = replay(r.spot(10, shrink=1), *roles)
+    assert (status, summary["frames"], summary["chunks"], summary["unreadable"]) == (0, 10, 10, 0)
+    for role, name in THINGS.items():
         v, u = np.nonzero(scene.masks[name] & (scene.depth_mm > 0))
         points = r.poses.transform(
             r.odom_from_camera(0.11), scene.intrinsics.unproject(u, v, scene.depth_mm[v, u] / 1000)

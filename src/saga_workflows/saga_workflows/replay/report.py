@@ -60,10 +60,11 @@ def _motion(result: Result) -> list[Chart]:
     tracks = [("policy", rows) for rows in result.comparison.predicted.items]
     tracks.append(("recorded", np.array(result.comparison.recorded.items)))
     offset = result.grounded - result.origin
-    return [
-        _chart(title, "seconds into the bag", [(style, rows[:, 0] + offset, rows[:, column]) for style, rows in tracks])
-        for column, title in enumerate(("Hand x (m)", "Hand y (m)", "Hand z (m)", "Gripper (1 is open)"), 1)
-    ]
+    charts = []
+    for column, title in enumerate(("Hand x (m)", "Hand y (m)", "Hand z (m)", "Gripper (1 is open)"), 1):
+        lines = [(style, rows[:, 0] + offset, rows[:, column]) for style, rows in tracks]
+        charts.append(_chart(title, "seconds into the bag", lines, (0, 1) if column == 4 else ()))
+    return charts
 
 
 def _errors(result: Result) -> list[Chart]:
@@ -74,12 +75,16 @@ def _errors(result: Result) -> list[Chart]:
     for column, measure in enumerate(MEASURES[:4]):
         name, unit, factor = LABELS[measure]
         lines = [(style, np.r_[0, ahead], np.r_[0, errors[:, n, column]] * factor) for n, style in enumerate(SOURCES)]
-        charts.append(_chart(f"{name} ({unit})", "seconds ahead", lines))
+        charts.append(_chart(f"{name} ({unit})", "seconds ahead", lines, (0, 1)))
     return charts
 
 
-def _chart(title: str, x_label: str, lines: Sequence[tuple[str, Floats, Floats]]) -> Chart:
-    xs, ys = (_ticks(np.concatenate(values)) for values in ([x for _, x, _ in lines], [y for _, _, y in lines]))
+def _chart(title: str, x_label: str, lines: Sequence[tuple[str, Floats, Floats]], shown: Sequence[float]) -> Chart:
+    """The y axis spans the lines and the values in `shown`."""
+    xs, ys = (
+        _ticks(np.concatenate(values))
+        for values in ([x for _, x, _ in lines], [*(y for _, _, y in lines), np.array(shown)])
+    )
     x_at, y_at = np.linspace(LEFT, RIGHT, len(xs)), np.linspace(BOTTOM, TOP, len(ys))
     drawn = [
         (style, " ".join(map("{:.1f},{:.1f}".format, np.interp(x, xs, x_at), np.interp(y, ys, y_at))))

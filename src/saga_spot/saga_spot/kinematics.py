@@ -43,6 +43,8 @@ STANDING_HEIGHT_M = 0.52
 
 LOOK_POSE = poses.from_euler((0.57, 0, 0.64), pitch=math.radians(64))
 """body_from_hand from which the open hand's camera sees table tops up to 0.75 m high."""
+FAR_LOOK_POSE = poses.from_euler((0.57, 0, 0.64), pitch=math.radians(35))
+"""body_from_hand from which it sees the room, from 1.6 m ahead to the horizon."""
 
 _LOW, _HIGH = np.array([joint.limits for joint in ARM]).T
 _UPPER_ARM_M = ARM[2].offset[0]

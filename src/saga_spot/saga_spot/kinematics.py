@@ -47,6 +47,7 @@ FAR_LOOK_POSE = poses.from_euler((0.57, 0, 0.64), pitch=math.radians(35))
 """body_from_hand from which it sees the room, from 1.6 m ahead to the horizon."""
 
 _LOW, _HIGH = np.array([joint.limits for joint in ARM]).T
+_STRAIGHT_WRIST_RAD = 0.3
 _UPPER_ARM_M = ARM[2].offset[0]
 _FOREARM_M = math.hypot(*ARM[3].offset)
 _FOREARM_RAD = math.atan2(ARM[3].offset[2], ARM[3].offset[0])
@@ -127,6 +128,8 @@ def inverse(body_from_hand: Pose, near: Floats = STOWED) -> Floats:
     solutions = np.array([[sh0, sh1, el0, *(math.remainder(a, math.tau) for a in turn)] for turn in candidates])
     clipped = np.clip(solutions, _LOW, _HIGH)
     cost = np.abs(clipped - near).sum(axis=1) + 100 * np.abs(clipped - solutions).sum(axis=1)
+    if wr0 < _STRAIGHT_WRIST_RAD:  # Bend on through straight, instead of rolling the forearm into its limit.
+        cost += 10 * np.abs(clipped[:, 3])
     return np.asarray(clipped[cost.argmin()])
 
 

@@ -14,6 +14,16 @@ Sections = dict[str, dict[str, Any]]
 """Parameters by dotted name, for each node's name or `**`."""
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML would keep the last of two equal keys, and so drop a limit without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [str(key.value) for key, _ in node.value]
+        if twice := next((key for key in keys if keys.count(key) > 1), None):
+            raise SagaError(f"{twice} appears twice from line {node.start_mark.line + 1} of the parameter file on")
+        return super().construct_mapping(node, deep)
+
+
 def prepare(graph: Graph, values: Values, folder: Path) -> list[Process]:
     """The graph's processes, each with its whole command line in `arguments`."""
     processes = graph.processes(values, folder)
@@ -28,7 +38,7 @@ def prepare(graph: Graph, values: Values, folder: Path) -> list[Process]:
 def read(path: Path) -> Sections:
     """A ROS parameter file. Namespaces in it are ignored, so one file serves a robot under any name."""
     try:
-        document = yaml.safe_load(path.read_bytes()) or {}
+        document = yaml.load(path.read_bytes(), _Loader) or {}
     except OSError as error:
         raise SagaError(f"cannot read the parameter file {path}: {error.strerror}") from None
     except yaml.YAMLError as error:

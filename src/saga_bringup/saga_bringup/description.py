@@ -16,6 +16,7 @@ from saga_ros import resources
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 """For a process with no heavy arithmetic, whose spare threads would only spin."""
+PRIVATE_NOTICE = "running apart from any robot, on localhost with ROS_DOMAIN_ID={}"
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,11 @@ _LOGGING = {
 }
 
 
+def _detach() -> None:
+    os.setpgrp()  # Ctrl-C then reaches us alone, and we stop things in order.
+    _PRCTL(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
 class Child:
     """A running process, which is stopped even if ours is killed."""
 
@@ -45,8 +50,7 @@ class Child:
             stdout=subprocess.PIPE,
             text=True,
             errors="replace",
-            start_new_session=True,  # Ctrl-C reaches us alone, and we stop things in order.
-            preexec_fn=lambda: _PRCTL(_PR_SET_PDEATHSIG, signal.SIGTERM),
+            preexec_fn=_detach,
         )
         self._reader = threading.Thread(target=self._read, args=(quiet,), daemon=True)
         self._reader.start()

@@ -61,6 +61,8 @@ def apply(defaults: T, values: Mapping[str, Any], prefix: str = "", positive: bo
 def _like(default: Any, value: Any, name: str) -> Any:
     if isinstance(default, tuple):
         items = [value] if isinstance(value, str | int | float) else list(value or ())
+        if default and isinstance(default[0], float) and len(items) != len(default):
+            raise SagaError(f"parameter {name} takes {len(default)} numbers, not {len(items)}")
         return tuple(_like(default[0] if default else "", item, name) for item in items)
     if type(value) is int and type(default) in (float, str):
         return type(default)(value)

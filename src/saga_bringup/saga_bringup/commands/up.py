@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> Outcome:
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), runner.start(args.graph, _assigned(args.assignments)) as graph:
         if domain_id := graph.environment.get("ROS_DOMAIN_ID"):
-            print(f"running apart from any robot, on localhost with ROS_DOMAIN_ID={domain_id}", file=sys.stderr)
+            print(description.PRIVATE_NOTICE.format(domain_id), file=sys.stderr)
         graph.wait_until_ready()
         print(f"graph {args.graph} is up; Ctrl-C stops it", file=sys.stderr)
         while not graph.has_ended():

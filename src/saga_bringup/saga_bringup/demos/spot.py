@@ -11,7 +11,7 @@ import numpy as np
 
 from saga_bringup import runner
 from saga_bringup.graphs.spot import REFEREE
-from saga_bringup.video import captioned, recording
+from saga_bringup.video import CAPTION_PX, captioned, recording
 from saga_core.arrays import Array
 from saga_core.commands import Outcome
 from saga_core.errors import Code
@@ -59,8 +59,9 @@ class _Film:
 
     def __init__(self, truth: referee.Referee, instruction: str, append: Callable[[Array], None]) -> None:
         self._truth, self._instruction, self._append = truth, instruction, append
-        self._status = ""
-        self._heat: Array = np.zeros((*HEAT_SIZE[::-1], 3), np.uint8)
+        self._status = "starting"
+        blank = np.full((HEAT_SIZE[1] - CAPTION_PX, HEAT_SIZE[0], 3), 24, np.uint8)
+        self._heat = captioned(blank, "The heatmaps appear here once the robot has looked.")
         self._due = time.monotonic()
 
     def show(self, status: str, heatmaps: Any) -> None:

@@ -1,5 +1,6 @@
-"""Spot, real or simulated, with grounding, the policy and the executive."""
+"""Spot, real or simulated, with grounding, the policy and the executive, which also gets the parameters in `task`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from saga_bringup.description import ONE_THREAD, Argument, Graph, Process, Values, rviz
@@ -24,14 +25,16 @@ ARGUMENTS = (
 )
 
 
-def task_nodes(values: Values, namespace: str, shared: dict[str, object]) -> list[Process]:
-    """Grounding, the policy and the executive."""
+def task_nodes(
+    values: Values, namespace: str, shared: Mapping[str, object], task: Mapping[str, object]
+) -> list[Process]:
+    """Grounding, the policy and the executive, which also gets the parameters in `task`."""
     grounding = {**shared, "encoder": values.text("encoder")}
     policy = {**shared, "checkpoint": values.path("checkpoint")}
     return [
         Process("saga_grounding", "grounding", "saga_grounding.nodes.grounding", grounding, namespace, environment={}),
         Process("saga_policy", "policy", "saga_policy.nodes.policy", policy, namespace),
-        Process("saga_executive", "executive", "saga_executive.nodes.executive", shared, namespace),
+        Process("saga_executive", "executive", "saga_executive.nodes.executive", {**shared, **task}, namespace),
     ]
 
 
@@ -55,7 +58,7 @@ def processes(values: Values, folder: Path) -> list[Process]:
     return [
         *([simulator] if simulated else []),
         Process("saga_spot", "driver", "saga_spot.nodes.driver", driver, name),
-        *task_nodes(values, name, {"frame_prefix": prefix}),
+        *task_nodes(values, name, {"frame_prefix": prefix}, {}),
         *rviz(values, name, f"{prefix}odom"),
     ]
 

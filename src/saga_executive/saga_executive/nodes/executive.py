@@ -10,6 +10,7 @@ from saga_interfaces.msg import ActionChunk, GoalFailure, Heartbeat
 from std_srvs.srv import Trigger
 
 from saga_core.errors import Code, SagaError
+from saga_core.subtasks import Subtask
 from saga_executive.machine import Phase
 from saga_executive.nodes.job import Job, Parameters
 from saga_executive.nodes.peers import Peers
@@ -37,15 +38,31 @@ class Executive(SagaNode[Parameters]):
         self.create_subscription(ActionChunk, names.CHUNKS, self._on_chunk, qos.NEWEST)
         self.create_subscription(GoalFailure, names.FAILURES, self._on_failure, 10)
         self.every(names.HEARTBEAT_SEC, self._tick)
+        if self.params.instruction or self.params.roles:
+            self._begin_own_task()
 
     def deactivate(self) -> None:
-        self._finish(SagaError("the executive was stopped", Code.CANCELLED))
+        self._finish(SagaError("the executive was shut down", Code.CANCELLED))
 
     def cleanup(self) -> None:
         self._server.destroy()
 
     def health(self) -> Health:
         return OK, self._job.feedback().phase if self._job else "idle", {}
+
+    def _begin_own_task(self) -> None:
+        if self.params.has_robot:
+            raise SagaError("a robot never begins a task by itself; send it with `saga do`")
+        goal = ExecuteTask.Goal(instruction=self.params.instruction)
+        if roles := [role for role in self.params.roles.split(";") if role.strip()]:
+            goal.subtasks = [messages.from_subtask(Subtask.from_assignments(roles))]
+        self._start(goal, None)
+
+    def _start(self, goal: Any, handle: Any) -> Job:
+        self._job = Job(goal, self._peers, self.params)
+        self._handle, self._ended = handle, Future()
+        self._reported: tuple[str, int] | None = None
+        return self._job
 
     async def _execute(self, handle: Any) -> Any:
         """Every goal is accepted, so that a refusal too has a code and a reason."""
@@ -54,11 +71,9 @@ class Executive(SagaNode[Parameters]):
                 raise SagaError("the executive is not active", Code.NODE_SILENT)
             if self._job:
                 raise SagaError("another task is running; wait for it, or end it with `saga stop`", Code.BUSY)
-            job = self._job = Job(handle.request, self._peers, self.params)
+            job = self._start(handle.request, handle)
         except SagaError as refusal:
             return self._result(handle, refusal)
-        self._handle, self._ended = handle, Future()
-        self._reported: tuple[str, int] | None = None
         error = await self._ended
         return self._result(handle, error, matches=job.matches, heatmaps=job.heatmaps)
 
@@ -74,7 +89,7 @@ class Executive(SagaNode[Parameters]):
     def _tick(self) -> None:
         if job := self._job:
             try:
-                if self._handle.is_cancel_requested:
+                if self._handle and self._handle.is_cancel_requested:
                     raise SagaError("the task was cancelled", Code.CANCELLED)
                 job.step(self._time())
             except SagaError as error:
@@ -90,7 +105,9 @@ class Executive(SagaNode[Parameters]):
         self._beat()
         if job and (state := ((feedback := job.feedback()).phase, feedback.subtask_index)) != self._reported:
             self._reported = state
-            self._handle.publish_feedback(feedback)
+            self.get_logger().info(feedback.phase)
+            if self._handle:
+                self._handle.publish_feedback(feedback)
 
     def _finish(self, error: SagaError | None) -> None:
         if self._job:
@@ -98,6 +115,8 @@ class Executive(SagaNode[Parameters]):
             self._beat()
             self._ended.set_result(error)
             self.executor.wake()
+            if self._handle is None and self.active:
+                self.fail(error or SystemExit(0))
 
     def _beat(self) -> None:
         task, driver = self._job and self._job.task, self._peers.driver

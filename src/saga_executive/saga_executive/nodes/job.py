@@ -28,6 +28,8 @@ class Parameters:
     timeouts: Timeouts = parameter(Timeouts(), "Seconds for a phase, or between two chunks.", positive=True)  # noqa: RUF009
     startup_sec: float = parameter(60.0, "How long a task waits for nodes that have never answered.", positive=True)
     has_robot: bool = parameter(True, "False for recorded data: there is then no driver and no look pose.")
+    instruction: str = parameter("", "With no robot: a task to begin at once. The node exits when it ends.")
+    roles: str = parameter("", "Instead of an instruction: ROLE=TEXT, separated by semicolons.")
 
 
 class Job:

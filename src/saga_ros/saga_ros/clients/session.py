@@ -12,6 +12,7 @@ from lifecycle_msgs.srv import GetState
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from rclpy.validate_namespace import validate_namespace
 
 from saga_core.errors import Code, SagaError
 from saga_ros import domains
@@ -27,16 +28,16 @@ class Session:
     """
 
     def __init__(self, name: str = "saga", namespace: str = "") -> None:
+        try:
+            validate_namespace(namespace := f"/{namespace.strip('/')}")
+        except InvalidNamespaceException:
+            raise SagaError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores") from None
         domains.use_large_segments()
         self.context = rclpy.Context()
         rclpy.init(args=[], context=self.context, signal_handler_options=SignalHandlerOptions.NO)
-        try:
-            self.node = rclpy.create_node(
-                f"{name}_{os.getpid()}", namespace=namespace, context=self.context, start_parameter_services=False
-            )
-        except InvalidNamespaceException:
-            self.context.shutdown()
-            raise SagaError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores") from None
+        self.node = rclpy.create_node(
+            f"{name}_{os.getpid()}", namespace=namespace, context=self.context, start_parameter_services=False
+        )
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
 

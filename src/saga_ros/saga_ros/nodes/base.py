@@ -19,6 +19,8 @@ from saga_core.errors import SagaError
 from saga_ros import domains, names, parameters
 
 P = TypeVar("P")
+LAST_CALLBACKS = 20
+"""Run after deactivating, so that the results of aborted actions still reach their clients."""
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Health = tuple[bytes, str, dict[str, object]]
 """A level, one line, and figures by name."""
@@ -169,6 +171,10 @@ def run(create: Callable[[], SagaNode[Any]]) -> None:
                 executor.spin_once(timeout_sec=0.2)
                 if node.failure:
                     raise node.failure
+            if node.active:
+                node.trigger_deactivate()
+            for _ in range(LAST_CALLBACKS):
+                executor.spin_once(timeout_sec=0)
     except SagaError as error:
         (node.get_logger() if node else rclpy.logging.get_logger("saga")).fatal(str(error))
         sys.exit(2)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from rclpy.subscription import SubscriptionEventCallbacks
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from tf2_msgs.msg import TFMessage
 
@@ -22,6 +23,8 @@ _SUBSCRIPTIONS = {
     topics.JOINT_STATE: (JointState, qos.sensor(10)),
     topics.TF_MESSAGE: (TFMessage, qos.sensor(100)),
 }
+_SILENT = SubscriptionEventCallbacks(use_default_callbacks=False)
+"""rclpy's warnings of unfit publishers would double what the executor polls before each message."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,10 @@ class Feed:
             kind, profile = _SUBSCRIPTIONS[type_name]
             if topic == params.layout.tf_static:
                 profile = qos.STATIC_TRANSFORMS
-            self._subscriptions.append(node.create_subscription(kind, topic, partial(self._add, topic), profile))
+            receive_one = partial(self._add, topic)
+            self._subscriptions.append(
+                node.create_subscription(kind, topic, receive_one, profile, event_callbacks=_SILENT)
+            )
 
     def lack(self) -> SagaError:
         """In one line, why no snapshot comes."""

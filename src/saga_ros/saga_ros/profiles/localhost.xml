@@ -5,7 +5,7 @@
     <transport_descriptor>
       <transport_id>large_shared_memory</transport_id>
       <type>SHM</type>
-      <segment_size>16777216</segment_size>
+      <segment_size>8388608</segment_size>
       <port_queue_capacity>2048</port_queue_capacity>
     </transport_descriptor>
   </transport_descriptors>
@@ -15,6 +15,15 @@
         <transport_id>large_shared_memory</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- A new client such as `saga stop` may have to wait for the next announcement, by default for 3 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>300000000</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

@@ -12,7 +12,7 @@ HAND = poses.from_parts((5, -3, 1))
 
 def snapshot(depth_mm, state=True):
     frame = Frame("hand", 7.0, Intrinsics(552, 552, 320, 240), HAND, depth_mm.astype(np.uint16))
-    return Snapshot((frame,), RobotState(7.0, np.eye(4), HAND, 0.25) if state else None)
+    return Snapshot((frame,), RobotState(7.0, poses.from_parts((4.5, -3, 0.7)), HAND, 0.25) if state else None)
 
 
 @pytest.mark.parametrize("valid_share", [1, 0.03, 0.0005])

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.random import Generator
 
 from saga_core import poses
-from saga_core.arrays import Floats
+from saga_core.arrays import Array, Floats
 from saga_core.cameras import Frame, in_range
 from saga_core.errors import Code, SagaError
-from saga_core.robot import Snapshot
+from saga_core.robot import RobotState, Snapshot
 
 CLOUD_POINTS = 1024
 STATE_SIZE = 19
 WORKSPACE_M = 2.0
-"""The side of the cube round the hand that the policy sees."""
+"""The width and height of the upright cylinder that the policy sees: round the hand, at the height of the body."""
 
 _PIXELS_PER_ROUND = (1280, 8192, 131072)
 """Drawn from each camera. Later rounds serve sparse depth only."""
@@ -39,11 +39,9 @@ def observe(snapshot: Snapshot, rng: Generator) -> Observation:
     robot = snapshot.state
     if robot is None:
         raise SagaError("the policy needs the poses of the body and the hand, and there are none", Code.NO_TRANSFORM)
-    hand = robot.fixed_from_hand[:3, 3].astype(np.float32)
     for pixels in _PIXELS_PER_ROUND:
         points = np.concatenate([_random_points(frame, pixels, rng) for frame in snapshot.frames])
-        inside = np.abs(points - hand) < WORKSPACE_M / 2
-        (kept,) = np.nonzero(inside[:, 0] & inside[:, 1] & inside[:, 2])
+        kept = np.flatnonzero(in_workspace(points, robot))
         if len(kept) >= CLOUD_POINTS:
             break
     if not len(kept):
@@ -52,6 +50,12 @@ def observe(snapshot: Snapshot, rng: Generator) -> Observation:
     both = poses.to_vector(np.stack([robot.fixed_from_body, robot.fixed_from_hand]))
     cloud = points.take(np.resize(rng.permutation(kept), CLOUD_POINTS), axis=0)
     return Observation(snapshot.stamp, np.append(both, robot.gripper_open), cloud)
+
+
+def in_workspace(points: Floats, robot: RobotState) -> Array:
+    """Mask over (N, 3) points of the fixed frame."""
+    x, y, z = (points - np.float32([*robot.fixed_from_hand[:2, 3], robot.fixed_from_body[2, 3]])).T
+    return np.asarray((x * x + y * y < (WORKSPACE_M / 2) ** 2) & (np.abs(z) < WORKSPACE_M / 2))
 
 
 def _random_points(frame: Frame, pixels: int, rng: Generator) -> Floats:

@@ -28,8 +28,8 @@ def chunk(goal_id, done):
     return Chunk.from_actions(goal_id, 0.0, [Action(np.eye(4), np.eye(4), False, done=done)])
 
 
-def stowed(gripper_open, stamp=0.0):
-    return RobotState(stamp, np.eye(4), kinematics.forward(kinematics.STOWED), gripper_open)
+def raised(gripper_open):
+    return RobotState(0.0, np.eye(4), kinematics.FAR_LOOK_POSE, gripper_open)
 
 
 def acting(*subtasks):
@@ -49,9 +49,22 @@ def test_the_simulated_robot_reaches_the_look_pose_through_the_gate_and_rests():
     before = world.state()
     world.hold(0.5)
     assert (task.phase, task.goal_id, task.not_before) == (Phase.GROUNDING, "", before.stamp)
-    assert poses.distance(before.fixed_from_hand, before.fixed_from_body @ look.LOOK_POSE) < 0.01
+    assert poses.distance(before.fixed_from_hand, before.fixed_from_body @ kinematics.LOOK_POSE) < 0.01
     assert before.gripper_open > 0.9
     assert not look.has_moved(before, world.state())
+
+
+@pytest.mark.parametrize(("role", "pose"), [("grasp", kinematics.LOOK_POSE), ("walk_to", kinematics.FAR_LOOK_POSE)])
+def test_a_look_steps_back_a_little_and_suits_the_roles(role, pose):
+    world = TASKS["table_pick_place"].trial(10_000).world
+    start, robot = world.state().fixed_from_body, GatedRobot(world)
+    behind = start @ poses.from_parts((-1, 0, 0.2))
+    task = Task("t", [Subtask({role: "table"})], world.time, phases=[Phase.LOOKING], retrace_to=behind)
+    while step := task.step(world.state(), world.time):
+        robot.accept(step)
+        robot.tick()
+    assert task.error is None and look.has_arrived(world.state(), pose)
+    assert np.allclose(poses.invert(start) @ world.state().fixed_from_body, poses.from_parts((-0.3, 0, 0)), atol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -59,14 +72,14 @@ def test_the_simulated_robot_reaches_the_look_pose_through_the_gate_and_rests():
 )
 def test_looking_opens_only_an_empty_gripper(opening, holding, closed):
     task = Task("t", [MUG], 0.0)
-    assert task.step(stowed(opening), 0.0, holding).action(0).gripper_closed == closed
-    assert task.step(stowed(0.4), 0.1, holding).action(0).gripper_closed == closed
+    assert task.step(raised(opening), 0.0, holding).action(0).gripper_closed == closed
+    assert task.step(raised(0.4), 0.1, holding).action(0).gripper_closed == closed
 
 
 def test_a_gripper_that_was_only_half_open_is_opened_once_it_has_shut_on_nothing():
     task = Task("t", [MUG], 0.0)
-    task.step(stowed(0.4), 0.0)
-    assert not task.step(stowed(0.0), 0.5).action(0).gripper_closed
+    task.step(raised(0.4), 0.0)
+    assert not task.step(raised(0.0), 0.5).action(0).gripper_closed
 
 
 def test_done_counts_twice_running_and_only_for_this_goal():

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from saga_core.errors import SagaError
+from saga_core.subtasks import Subtask
 from saga_executive.parser import parse
 
 MUG = {"grasp": "red mug", "place": "basket"}
@@ -53,6 +54,61 @@ def test_what_to_avoid_is_kept(instruction):
     assert roles(instruction) == [{**MUG, "avoid": "laptop"}]
 
 
+BRUSH = {"grasp": "brush handle", "function": "brush head"}
+
+
+@pytest.mark.parametrize(
+    ("instructions", "expected", "motion"),
+    [
+        (["walk to the table", "go over to the table", "approach the table"], {"walk_to": "table"}, ""),
+        (["step onto the stair", "climb the stair", "get up on the stair"], {"step_on": "stair"}, ""),
+        (
+            ["lift the basket", "pick up the basket", "lift the basket up", "lift up the basket"],
+            {"grasp": "basket"},
+            "",
+        ),
+        (["close the drawer", "shut the drawer", "push the drawer shut"], {"direct_contact": "drawer"}, "close"),
+        (
+            [
+                f"push the basket {way}"
+                for way in ("to the left", "left", "leftwards", "to your left", "from right to left")
+            ],
+            {"direct_contact": "basket"},
+            "to the left",
+        ),
+        (
+            [
+                "sweep the donut to the right with the brush",
+                "sweep the donut with the brush towards the right-hand side",
+                "use the brush to sweep the donut right",
+                "pick up the brush and sweep the donut to the right with it",
+            ],
+            {**BRUSH, "indirect_contact": "donut"},
+            "to the right",
+        ),
+        (["wipe the table with the sponge"], {"grasp": "sponge", "indirect_contact": "table"}, ""),
+        (["wipe the table with the brush"], {**BRUSH, "indirect_contact": "table"}, ""),
+    ],
+)
+def test_each_kind_of_task_has_its_roles_and_motion(instructions, expected, motion):
+    for instruction in instructions:
+        assert parse(instruction) == [Subtask(expected, motion)]
+        assert parse(f"{instruction}, avoiding the vase") == [Subtask({**expected, "avoid": "vase"}, motion)]
+
+
+def test_three_stages():
+    assert roles("walk to the basket, then push it left, then close the drawer") == [
+        {"walk_to": "basket"},
+        {"direct_contact": "basket"},
+        {"direct_contact": "drawer"},
+    ]
+    assert roles("pick up the mug, go to the shelf and put it in the basket") == [
+        {"grasp": "mug"},
+        {"walk_to": "shelf"},
+        {"place": "basket"},
+    ]
+
+
 def test_steps_keep_their_order_and_share_what_to_avoid():
     assert roles("put the red mug in the basket, then put the pen on the book and avoid the vase") == [
         {**MUG, "avoid": "vase"},
@@ -65,6 +121,18 @@ def test_steps_keep_their_order_and_share_what_to_avoid():
     [
         "",
         "dance",
+        "push the basket",
+        "push the basket to my left",
+        "push the basket to the left of the mug",
+        "push the basket from left to left",
+        "push the basket not to the left",
+        "don't close the drawer",
+        "open the drawer",
+        "sweep the donut to the left",
+        "wipe the table with the sponge but not the book",
+        "walk to the table without the mug",
+        "pick up the mug, then close the drawer",
+        "put the mug in the basket, then push it to the left",
         "avoid the laptop",
         "don't put the mug in the basket",
         "don't ever, put the mug in the basket",

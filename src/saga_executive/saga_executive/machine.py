@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
@@ -10,12 +10,12 @@ import numpy as np
 from saga_core.arrays import Floats
 from saga_core.chunks import Chunk
 from saga_core.errors import Code, SagaError
+from saga_core.poses import Pose
 from saga_core.robot import RobotState
 from saga_core.scenes import GroundedScene
 from saga_core.subtasks import Click, Subtask
 from saga_executive import look
 
-STILL_SEC = 0.25
 DONE_CHUNKS = 2
 MAX_SUBTASKS = 100
 AVOID_GRID_M = 0.01
@@ -52,7 +52,8 @@ class Task:
     - CONFIRMING: call `confirm` once the operator has agreed.
     - ACTING: have the policy act on `scene` under `goal_id`, and pass each of its chunks to `observe`.
 
-    Call `fail` with whatever else goes wrong. Each subtask goes through `phases`.
+    Call `fail` with whatever else goes wrong. Each subtask goes through `phases`. Each look steps back towards
+    where the one before stood, unless that subtask walked; the first steps towards `retrace_to`.
 
     Attributes:
         error: Why a finished task failed; None when it succeeded.
@@ -66,12 +67,13 @@ class Task:
         now: float,
         timeouts: Timeouts = Timeouts(),
         phases: Sequence[Phase] = FULL,
+        retrace_to: Pose | None = None,
     ) -> None:
         self.name, self.subtasks, self.timeouts = name, tuple(subtasks), timeouts
         self.scene: GroundedScene | None = None
         self.error: SagaError | None = None
         self.avoid: Floats = np.empty((0, 3))
-        self.not_before = 0.0
+        self.not_before, self._retrace_to = 0.0, retrace_to
         self.index, self.phase, self._done = 0, Phase.FINISHED, 0
         self._plan = deque(_plan(self.subtasks, phases))
         self._advance(now)
@@ -102,7 +104,7 @@ class Task:
         elif self.phase is Phase.ACTING and now - self._heard > self.timeouts.silence_sec:
             self.fail(SagaError(f"no chunk came for {self.timeouts.silence_sec:g} s; check the load", Code.NODE_SILENT))
         elif self.phase is Phase.LOOKING and state is not None:
-            return self._look(state, now, holding)
+            return self._step_look(state, now, holding)
         return None
 
     def grounded(self, scene: GroundedScene, now: float) -> None:
@@ -143,23 +145,17 @@ class Task:
         self.index, self.phase = index, phase
         self._began = self._heard = now
         self._done = 0
-        self._start: RobotState | None = None
-        self._rest: RobotState | None = None
-        self._closed = False
+        self._look: look.Look | None = None
 
-    def _look(self, state: RobotState, now: float, holding: bool) -> Chunk | None:
-        if self._start is None:
-            self._start, self._closed = state, holding or look.is_holding(state)
-        if self._closed and not holding and state.gripper_open <= look.SHUT < self._start.gripper_open - look.SHUT:
-            self._closed = False  # It had only been stopped half-way, and has now shut on nothing.
-        if self._rest is None or look.has_moved(self._rest, state):
-            self._rest = state
-        ready = look.has_arrived(state) and (self._closed or state.gripper_open >= look.WIDE_OPEN)
-        if ready and state.stamp - self._rest.stamp >= STILL_SEC:
-            self.not_before = state.stamp
-            self._advance(now)
-            return None
-        return look.look_chunk(self.goal_id, replace(state, fixed_from_body=self._start.fixed_from_body), self._closed)
+    def _step_look(self, state: RobotState, now: float, holding: bool) -> Chunk | None:
+        roles = self.subtask.roles if self.subtasks else {}
+        self._look = self._look or look.Look(state, holding, look.pose_for(roles), self._retrace_to)
+        if chunk := self._look.step(self.goal_id, state, holding):
+            return chunk
+        self.not_before = state.stamp
+        self._retrace_to = None if {"walk_to", "step_on"} & roles.keys() else state.fixed_from_body
+        self._advance(now)
+        return None
 
 
 def _plan(subtasks: Sequence[Subtask], phases: Sequence[Phase]) -> list[tuple[int, Phase]]:

@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>saga_core</exec_depend>
+  <exec_depend>saga_fsd</exec_depend>
   <exec_depend>saga_spot</exec_depend>
 
   <export>

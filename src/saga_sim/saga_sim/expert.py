@@ -15,7 +15,7 @@ from saga_core.chunks import Action, Chunk
 from saga_core.poses import Pose
 from saga_sim.model import JAW_PAD_M, JAW_TIP_M
 from saga_sim.shapes import solid_vertices
-from saga_sim.tasks import Trial
+from saga_sim.trials import Trial
 from saga_spot import kinematics
 
 HORIZON = 8

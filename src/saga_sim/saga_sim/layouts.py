@@ -77,14 +77,14 @@ def _scatter(rng: Generator, radii: Sequence[float], edge: float, height: float)
     for radius in radii:
         spots = rng.uniform((edge + radius + 0.02, radius - 0.45), (edge + 0.36, 0.45 - radius), (200, 2))
         gaps = np.linalg.norm(spots[:, None] - placed[:, :2], axis=2) - placed[:, 2] - radius
-        spots = spots[(gaps > GAP_M).all(axis=1) & _in_view(np.c_[spots, np.full(len(spots), height + 0.04)], radius)]
+        spots = spots[(gaps > GAP_M).all(axis=1) & in_view(np.c_[spots, np.full(len(spots), height + 0.04)], radius)]
         if not len(spots):
             return None
         placed = np.vstack([placed, [*spots[0], radius]])
     return [(x, y) for x, y, _ in placed.tolist()]
 
 
-def _in_view(points: np.ndarray, radius: float) -> np.ndarray:
+def in_view(points: np.ndarray, radius: float) -> np.ndarray:
     """Whether the hand camera sees at least most of a circle round each point from the look pose."""
     camera = kinematics.CAMERAS["hand"]
     world_from_hand = poses.from_parts((0, 0, kinematics.STANDING_HEIGHT_M)) @ kinematics.LOOK_POSE

@@ -78,6 +78,13 @@ class Answer:
             "raw": self.raw,
         }
 
+    def __str__(self) -> str:
+        lines = [f"thing: {entity.name} {entity.box.round(1).tolist()}" for entity in self.entities]
+        lines += [f"relation: {r.subject.name} {r.predicate} {r.object.name}" for r in self.relations]
+        lines += [f"reasoning: {' '.join(self.reasoning.split())}"] if self.reasoning else []
+        marks = {"points": self.points, "boxes": self.boxes}
+        return "\n".join(lines + [f"{name}: {each.round(1).tolist()}" for name, each in marks.items() if len(each)])
+
     def to_fsd(self, size: Size) -> str:
         """As FSD would write it about an image of this size."""
         things = ", ".join(write_entity(entity, size) for entity in self.entities)

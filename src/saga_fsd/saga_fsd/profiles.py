@@ -75,5 +75,6 @@ PROFILES = {
 
 def profile_named(name: str) -> Profile:
     if (profile := PROFILES.get(name.strip().lower())) is None:
-        raise SagaError(f"unknown profile {name!r}; the profiles are {', '.join(PROFILES)}")
+        cause = f"unknown profile {name!r}" if name else "name the model's profile, which is never guessed"
+        raise SagaError(f"{cause}; the profiles are {', '.join(PROFILES)}")
     return profile

@@ -9,6 +9,7 @@
   <exec_depend>saga_bags</exec_depend>
   <exec_depend>saga_core</exec_depend>
   <exec_depend>saga_executive</exec_depend>
+  <exec_depend>saga_fsd</exec_depend>
   <exec_depend>saga_grounding</exec_depend>
   <exec_depend>saga_policy</exec_depend>
   <exec_depend>saga_ros</exec_depend>

@@ -18,11 +18,14 @@ COMMANDS = {
     "stop": ("saga_executive", "halt the running task"),
     "ground": ("saga_grounding", "find things in one RGB-D frame"),
     "replay": ("saga_workflows", "run grounding and the policy over a bag and write a report"),
+    "record": ("saga_bags", "record a robot's sensors into a bag, and mark episodes"),
+    "dataset": ("saga_workflows", "turn bags and zarr stores into training episodes"),
     "collect": ("saga_workflows", "record expert demonstrations in the simulator"),
     "train": ("saga_policy", "train the policy"),
     "eval": ("saga_workflows", "measure closed-loop success in the simulator"),
     "tool": ("saga_tool_use", "train and run the classifier of tools and actions"),
-    "fsd": ("saga_fsd", "ask a vision-language model where and how to move things"),
+    "fsd": ("saga_workflows", "ask a vision-language model where and how to move things"),
+    "doctor": ("saga_bringup", "check this installation, a robot and its topics"),
     "test": ("saga_bringup", "run lint, type checks and tests; other arguments go to pytest"),
 }
 """By name: the package that holds `commands/<name>.py`, and a summary."""

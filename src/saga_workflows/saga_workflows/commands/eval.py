@@ -5,6 +5,8 @@ from pathlib import Path
 
 from saga_core.commands import Outcome, positive_int, seed
 from saga_core.errors import SagaError
+from saga_fsd.commands.options import add_server_arguments
+from saga_workflows.commands import eval_fsd
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--swap", action="store_true", help="give the grasp role to a distractor of the target's colour"
     )
+    add_server_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Outcome:
@@ -32,18 +35,20 @@ def run(args: argparse.Namespace) -> Outcome:
 
     from tqdm import tqdm
 
-    from saga_grounding.grounder import Grounder
-    from saga_policy.policy import Policy
-    from saga_workflows.evaluation import Condition, Evaluator
     from saga_workflows.scores import Score
 
-    policy = Policy.load(args.checkpoint)
-    evaluator = Evaluator(Grounder(args.encoder or policy.checkpoint.encoder), policy)
-    conditions = [Condition(args.prompt, args.drift, args.empty_grasp, args.swap)]
-    seeds = range(args.seed, args.seed + args.episodes)
-    scores = {
-        name: Score([result for each in tqdm(seeds, name) for result in evaluator.run(name, each, conditions)])
-        for name in names
-    }
+    seeds, scores = range(args.seed, args.seed + args.episodes), {}
+    if run_fsd := eval_fsd.episode_runner(args, names):
+        scores[eval_fsd.TASK] = Score([run_fsd(each) for each in tqdm(seeds, eval_fsd.TASK)])
+    if learned := [name for name in names if name not in scores]:
+        from saga_grounding.grounder import Grounder
+        from saga_policy.policy import Policy
+        from saga_workflows.evaluation import Condition, Evaluator
+
+        policy = Policy.load(args.checkpoint)
+        evaluator = Evaluator(Grounder(args.encoder or policy.checkpoint.encoder), policy)
+        conditions = [Condition(args.prompt, args.drift, args.empty_grasp, args.swap)]
+        for name in learned:
+            scores[name] = Score([one for each in tqdm(seeds, name) for one in evaluator.run(name, each, conditions)])
     text = "\n".join(f"{name} by {args.prompt}: {score}" for name, score in scores.items())
     return Outcome(text, {"tasks": {name: score.to_dict() for name, score in scores.items()}})

@@ -1,0 +1,1 @@
+"""The parts of `saga fsd` that need no simulator."""

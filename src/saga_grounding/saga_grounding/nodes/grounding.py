@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
-from rclpy.task import Future
 from saga_interfaces.srv import Ground
 from sensor_msgs.msg import Image, PointCloud2
 
@@ -19,7 +18,7 @@ from saga_grounding.overlay import overlay
 from saga_ros import images, names, topics
 from saga_ros.nodes import messages, qos
 from saga_ros.nodes.base import OK, Health, SagaNode, run
-from saga_ros.nodes.sensors import Feed, FeedParameters, require_depth
+from saga_ros.nodes.sensors import FeedParameters, next_snapshot, require_depth
 from saga_ros.nodes.worker import Worker
 from saga_ros.parameters import parameter
 from saga_ros.transforms import to_seconds
@@ -59,31 +58,12 @@ class GroundingNode(SagaNode[Parameters]):
     async def _serve(self, request: Any, response: Any) -> Any:
         try:
             subtask = messages.to_subtask(request.subtask)
-            snapshot = await self._snapshot(to_seconds(request.not_before))
+            snapshot = await next_snapshot(self, to_seconds(request.not_before), self.params.patience_sec)
             require_depth(snapshot)
             response.scene, response.heatmaps = await self._worker.run(lambda: self._ground(snapshot, subtask))
         except SagaError as error:
             response.failure = messages.from_error(error)
         return response
-
-    async def _snapshot(self, not_before: float) -> Snapshot:
-        arrived = Future()
-
-        def settle(snapshot: Snapshot | None = None) -> None:
-            fresh = snapshot is None or all(frame.stamp >= not_before for frame in snapshot.frames)
-            if fresh and not arrived.done():
-                arrived.set_result(snapshot)
-                self.executor.wake()
-
-        feed, timer = Feed(self, self.params, True, settle), self.every(self.params.patience_sec, settle)
-        try:
-            snapshot: Snapshot | None = await arrived
-        finally:
-            feed.close()
-            self.destroy_timer(timer)
-        if snapshot is None:
-            raise feed.lack()
-        return snapshot
 
     def _ground(self, snapshot: Snapshot, subtask: Subtask) -> tuple[Any, Any]:
         began, fixed = time.perf_counter(), self.params.layout.frames.fixed

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from rclpy.subscription import SubscriptionEventCallbacks
+from rclpy.task import Future
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from tf2_msgs.msg import TFMessage
 
@@ -67,6 +68,27 @@ class Feed:
             self._left_out = self._required - {frame.camera for frame in snapshot.frames}
             if not self._left_out:
                 self._receive(snapshot)
+
+
+async def next_snapshot(node: Any, not_before: float, patience_sec: float) -> Snapshot:
+    """The first one in colour from that time on, for a node with `FeedParameters`. It listens only until then."""
+    arrived = Future()
+
+    def settle(snapshot: Snapshot | None = None) -> None:
+        fresh = snapshot is None or all(frame.stamp >= not_before for frame in snapshot.frames)
+        if fresh and not arrived.done():
+            arrived.set_result(snapshot)
+            node.executor.wake()
+
+    feed, timer = Feed(node, node.params, True, settle), node.every(patience_sec, settle)
+    try:
+        snapshot: Snapshot | None = await arrived
+    finally:
+        feed.close()
+        node.destroy_timer(timer)
+    if snapshot is None:
+        raise feed.lack()
+    return snapshot
 
 
 def require_depth(snapshot: Snapshot) -> None:

@@ -1,5 +1,6 @@
 """The files of a bag, indexed in the order of recording.
 
-The readers of `rosbags` and `mcap` stop at a file's first damage, or sort by time, which shuffles a recording whose
-clock jumped back. These keep the order and every message that is still whole. Messages are decoded by `rosbags`.
+Records are parsed by `mcap`, `rosbags` and `sqlite3`, and messages are decoded by `rosbags`. The walk from record to
+record is ours: those libraries' readers stop at a file's first damage, and `rosbags` sorts by time, which shuffles a
+recording whose clock jumped back.
 """

@@ -2,7 +2,7 @@
 <package format="3">
   <name>saga_bags</name>
   <version>0.1.0</version>
-  <description>Reading and playing rosbags.</description>
+  <description>Reading, recording and playing rosbags.</description>
   <maintainer email="maintainers@example.org">SAGA for ROS 2 maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -13,6 +13,7 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
 
   <export>

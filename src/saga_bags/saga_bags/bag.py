@@ -80,6 +80,11 @@ class Bag:
     def close(self) -> None:
         self._stack.close()
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the recording went on after its last message that is left."""
+        return "cut off" in self._files[-1].damage
+
     def unreadable(self) -> Counter[str]:
         """By topic, the messages that failed so far. Under "", at least this many are lost whose topic is unknown."""
         return Counter(self._failed.values()) + Counter({"": self._lost})

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from saga_bags.mapping import TopicMapping
@@ -39,7 +39,7 @@ def find_cameras(types: Mapping[str, str], mapping: TopicMapping) -> Cameras:
     if len(complete) > 1:
         names = [cameras.namespace or "/" for cameras in complete]
         fix = f"choose in a topic mapping (--config) with `namespace: {names[0]}`, or list the cameras there"
-        raise SagaError(f"the bag has cameras under {' and '.join(names)}; {fix}")
+        raise SagaError(f"there are cameras under {' and '.join(names)}; {fix}")
     if complete:
         return complete[0]
     if found:
@@ -51,9 +51,14 @@ def find_cameras(types: Mapping[str, str], mapping: TopicMapping) -> Cameras:
 
 def require_topic(types: Mapping[str, str], topic: str, what: str, *kinds: str) -> str:
     if types.get(topic) not in kinds:
-        has = f"{topic} holds {types[topic]}" if topic in types else f"the bag has no messages on {topic}"
+        has = f"{topic} holds {types[topic]}" if topic in types else f"there are no messages on {topic}"
         raise SagaError(f"no {what}: {has}; {_listed(types, *kinds)}", Code.NO_SENSOR_DATA)
     return topic
+
+
+def topics_above(topics: Iterable[str], namespace: str, ending: str) -> list[str]:
+    """Those that consist of `ending` in this namespace, or in one that holds it."""
+    return [topic for topic in topics if f"{namespace}/".startswith(topic.removesuffix(ending) + "/")]
 
 
 def _by_namespace(types: Mapping[str, str]) -> dict[str, Cameras]:
@@ -119,5 +124,5 @@ def _info_beside(topic: str) -> str:
 def _listed(types: Mapping[str, str], *kinds: str) -> str:
     topics, kind = sorted(topic for topic in types if types[topic] in kinds), kinds[0].rpartition("/")[2]
     if not topics:
-        return f"it has no {kind} topics"
-    return f"its {kind} topics are {', '.join(topics[:8])}{' and more' * (len(topics) > 8)}"
+        return f"there are no {kind} topics"
+    return f"the {kind} topics are {', '.join(topics[:8])}{' and more' * (len(topics) > 8)}"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from saga_bags.bag import Bag
-from saga_bags.cameras import find_cameras, require_topic
+from saga_bags.cameras import find_cameras, require_topic, topics_above
 from saga_bags.episodes import MARKER_TOPIC, MARKER_TYPE
 from saga_bags.mapping import TopicMapping
 from saga_core.errors import Code, SagaError
@@ -70,8 +70,7 @@ def survey(bag: Bag, mapping: TopicMapping | None = None) -> Survey:
 
 def _nearest(candidates: list[str], namespace: str, ending: str, key: str) -> str | None:
     """The one in the cameras' namespace or the nearest above it; else the only one."""
-    above = [topic for topic in candidates if f"{namespace}/".startswith(topic.removesuffix(ending) + "/")]
-    if above:
+    if above := topics_above(candidates, namespace, ending):
         return max(above, key=len)
     if len(candidates) > 1:
         fix = f"choose in a topic mapping (--config) with `{key}: {candidates[0]}`"

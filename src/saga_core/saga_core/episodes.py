@@ -17,7 +17,7 @@ from saga_core.subtasks import Subtask
 
 FORMAT = Format("episode", 1)
 SUFFIX = ".episode"
-SIMULATION = "simulation"
+SIMULATION, ROBOT = "simulation", "robot"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Episode:
 
     Attributes:
         first: The RGB-D frames that the subtask is grounded in, packed by `pack`.
-        source: Where it was recorded: `SIMULATION`, or a robot.
+        source: Where it was recorded: `SIMULATION` or `ROBOT`.
         stamps: (T,) seconds.
         states: (T, 19), as in an observation.
         clouds: (T, 1024, 3) float32, as in an observation.
@@ -73,7 +73,8 @@ class PackedSnapshot:
 
     @classmethod
     def pack(cls, snapshot: Snapshot, robot: Floats) -> "PackedSnapshot":
-        cameras, images = {}, {}
+        cameras = {}
+        images: dict[str, Array] = {}
         for frame in snapshot.frames:
             if frame.color is None:
                 raise SagaError(f"an episode begins with colour images, and camera {frame.camera} gave none")
@@ -110,6 +111,6 @@ def find(folders: list[Path]) -> list[Path]:
     for folder in folders:
         found = sorted(path for path in folder.rglob(f"*{SUFFIX}") if not path.name.startswith("."))
         if not found:
-            raise SagaError(f"{folder} holds no {SUFFIX} files; make some with `saga collect --out {folder}`")
+            raise SagaError(f"{folder} holds no {SUFFIX} files; make some with `saga dataset` or `saga collect`")
         paths += found
     return paths

@@ -13,11 +13,10 @@ from saga_core.chunks import BODY, GRIPPER_CLOSED, HAND, Chunk
 from saga_core.errors import SagaError
 from saga_core.poses import Pose
 from saga_core.robot import RobotState
+from saga_workflows.recorded import is_closed
 
 MEASURES = ("hand_position_m", "hand_rotation_deg", "gripper_mismatch", "body_position_m", "body_rotation_deg")
 SOURCES = ("policy", "hold_still")
-CLOSED_BELOW = 0.85
-"""Bags hold no commands, and a gripper that is shut on something is still partly open."""
 
 T = TypeVar("T")
 
@@ -86,7 +85,7 @@ class Comparison:
                 still = guess.state
                 errors = [
                     _errors(guess.bodies[step], guess.hands[step], guess.closed[step], truth),
-                    _errors(still.fixed_from_body, still.fixed_from_hand, still.gripper_open < CLOSED_BELOW, truth),
+                    _errors(still.fixed_from_body, still.fixed_from_hand, is_closed(still), truth),
                 ]
                 self._sums[step] = self._sums.get(step, 0) + np.array(errors)
                 self._counts[step] = self._counts.get(step, 0) + 1
@@ -114,7 +113,7 @@ def _errors(body: Pose, hand: Pose, closed: bool, truth: RobotState) -> tuple[fl
     return (
         poses.distance(hand, truth.fixed_from_hand),
         math.degrees(poses.angle(hand, truth.fixed_from_hand)),
-        closed != (truth.gripper_open < CLOSED_BELOW),
+        closed != is_closed(truth),
         poses.distance(body, truth.fixed_from_body),
         math.degrees(poses.angle(body, truth.fixed_from_body)),
     )

@@ -15,7 +15,7 @@ from saga_bags.episodes import Episode
 from saga_bags.playback import snapshots
 from saga_core.arrays import Array
 from saga_core.cameras import FAR_MM, NEAR_MM
-from saga_core.chunks import STEP_SEC, Chunk
+from saga_core.chunks import Chunk
 from saga_core.errors import Code, SagaError
 from saga_core.robot import Snapshot
 from saga_core.scenes import Match
@@ -24,6 +24,7 @@ from saga_grounding.overlay import overlay
 from saga_ros.assembly import Assembler
 from saga_ros.topics import Layout
 from saga_spot.kinematics import arm_capsules
+from saga_workflows.recorded import PERIOD_SEC
 from saga_workflows.replay.motion import Comparison
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ class Replay:
         return self.bag.unreadable() + self._undecodable
 
     def _episode(self, subtask: Subtask, start: float, end: float) -> None:
-        assembler = Assembler(self.layout, color=True, period_sec=0.75 * STEP_SEC)
+        assembler = Assembler(self.layout, color=True, period_sec=PERIOD_SEC)
         recorded = min(len(self.bag.find([camera.depth], start, end)) for camera in self.layout.cameras)
         stream, end = snapshots(self.bag, assembler, start, end), min(end, self.bag.duration)
         first = len(self.results)

@@ -34,7 +34,6 @@ from saga_core.scenes import GroundedScene
 from saga_core.subtasks import Subtask
 from saga_grounding.grounder import Grounder
 from saga_policy.policy import Policy
-from saga_sim import expert
 from saga_sim.gated import GatedRobot
 from saga_sim.tasks import TASKS
 from saga_workflows.closed_loop import look
@@ -50,7 +49,7 @@ def record(seed: int) -> tuple[GroundedScene, list[Snapshot]]:
     scene = grounder.ground(grounder.features(trial.world.snapshot()), Subtask(trial.entities))
     for _ in range(30):
         snapshots.append(trial.world.snapshot(color=False))
-        robot.accept(expert.plan(trial))
+        robot.accept(trial.plan())
         robot.tick()
         robot.tick()
     return scene, snapshots

@@ -58,8 +58,8 @@ class PolicyFrame:
         differences = _turn(encoded[..., :18], self.axes.swapaxes(-1, -2))
         standing = (encoded[..., WALK] <= 0) & (np.abs(differences[..., BODY]).max(axis=-1) < _STILL_BODY)
         differences[..., BODY][standing] = 0
-        targets = (self.state[..., None, :18] + differences).reshape(*encoded.shape[:-1], 2, 9)
-        targets = poses.to_vector(poses.from_vector(targets)).reshape(differences.shape)
+        rough = (self.state[..., None, :18] + differences).reshape(*encoded.shape[:-1], 2, 9)
+        targets = poses.to_vector(poses.from_vector(rough)).reshape(differences.shape)
         return np.concatenate([targets, encoded[..., FLAGS] > 0], axis=-1)
 
 

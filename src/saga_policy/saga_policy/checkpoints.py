@@ -7,10 +7,10 @@ import torch
 
 from saga_core.errors import Code, SagaError
 from saga_core.files import Format
+from saga_core.subtasks import ROLES
 from saga_policy.network import Config, Network
 
 FORMAT = Format("policy checkpoint", 1, Code.BAD_CHECKPOINT)
-SHIPPED = Path(__file__).parent / "weights" / "spot.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,18 +19,19 @@ class Checkpoint:
 
     Attributes:
         encoder: The Hugging Face id of the model whose motion embeddings it takes.
-        roles: For each role that it was trained on, the share of episodes that had it.
+        role_sets: The combinations of roles that it was trained on.
         simulation_only: Whether any of that data was simulated, which a real robot must be told to accept.
     """
 
     network: Network
     encoder: str
-    roles: dict[str, float]
+    role_sets: frozenset[frozenset[str]]
     simulation_only: bool
 
     def save(self, path: Path) -> None:
         weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
-        origin = {"encoder": self.encoder, "roles": self.roles, "simulation_only": self.simulation_only}
+        role_sets = sorted(sorted(roles, key=ROLES.index) for roles in self.role_sets)
+        origin = {"encoder": self.encoder, "role_sets": role_sets, "simulation_only": self.simulation_only}
         FORMAT.write(path, weights, {"config": asdict(self.network.config), **origin})
 
     @classmethod
@@ -41,7 +42,8 @@ class Checkpoint:
             config = Config(**{**header["config"], "noise_levels": tuple(header["config"]["noise_levels"])})
             network = Network(config)
             network.load_state_dict(weights)
-            checkpoint = cls(network.eval(), header["encoder"], header["roles"], header["simulation_only"])
+            role_sets = frozenset(map(frozenset, header["role_sets"]))
+            checkpoint = cls(network.eval(), header["encoder"], role_sets, header["simulation_only"])
         except (KeyError, TypeError, RuntimeError) as error:
             message = f"{path} does not fit this release's network; use a checkpoint from `saga train`"
             raise SagaError(message, Code.BAD_CHECKPOINT) from error

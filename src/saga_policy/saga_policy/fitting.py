@@ -1,5 +1,6 @@
 """From episode files to a checkpoint file."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -17,8 +18,8 @@ from saga_policy.samples import Samples
 
 def fit(
     paths: Sequence[Path], out: Path, recipe: training.Recipe, start: Path | None = None, encoder: str | None = None
-) -> tuple[int, float]:
-    """Train a new network, or the one in `start`. Returns the number of samples and the final loss."""
+) -> tuple[int, int, float]:
+    """Train a new network, or the one in `start`. Returns how many episodes and samples it saw, and its loss."""
     parent = Checkpoint.load(start) if start else None
     encoder = encoder or (parent.encoder if parent else DEFAULT_ENCODER)
     if parent and parent.encoder != encoder:
@@ -32,16 +33,19 @@ def fit(
     network = parent.network if parent else training.untrained(config, samples, recipe.seed)
     state_path = out.with_name(f"{out.name}.resume")
     loss = training.train(network, samples, recipe, state_path)
-    roles, simulated = samples.shares, samples.simulated
+    role_sets, simulated = samples.role_sets, samples.simulated
     if parent:
-        roles = {role: (roles.get(role, 0) + parent.roles.get(role, 0)) / 2 for role in parent.roles | roles}
-    Checkpoint(network, encoder, roles, simulated or (parent is not None and parent.simulation_only)).save(out)
+        role_sets, simulated = role_sets | parent.role_sets, simulated or parent.simulation_only
+    Checkpoint(network, encoder, role_sets, simulated).save(out)
     state_path.unlink(missing_ok=True)
-    return len(samples), loss
+    return len(samples.motions), len(samples), loss
 
 
 def _grounded(paths: Sequence[Path], grounder: Grounder) -> Iterator[tuple[Episode, GroundedScene]]:
-    """Episodes that begin with the same frames, one after another, share their features."""
+    """Episodes that begin with the same frames, one after another, share their features.
+
+    One whose entities cannot be found is left out, since it would teach a motion towards the wrong thing.
+    """
     latest: dict[int, Features] = {}
 
     def ground(episode: Episode) -> GroundedScene:
@@ -49,8 +53,13 @@ def _grounded(paths: Sequence[Path], grounder: Grounder) -> Iterator[tuple[Episo
         if digest not in latest:
             latest.clear()
             latest[digest] = grounder.features(episode.first_snapshot(), episode.first.robot)
-        return grounder.ground(latest[digest], episode.subtask)
+        scene = grounder.ground(latest[digest], episode.subtask)
+        scene.require_found()
+        return scene
 
     for path in tqdm(paths, "episodes"):
         episode = Episode.load(path)
-        yield episode, heat_cache.scene_for(path, episode, grounder.identity, ground)
+        try:
+            yield episode, heat_cache.scene_for(path, episode, grounder.identity, ground)
+        except SagaError as error:
+            tqdm.write(f"leaving out {path}: {error}", sys.stderr)

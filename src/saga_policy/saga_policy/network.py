@@ -10,7 +10,7 @@ from torch.nn import functional
 from saga_core.chunks import ACTION_SIZE
 from saga_core.observations import STATE_SIZE
 from saga_core.subtasks import ROLES
-from saga_policy.anchors import Anchor
+from saga_policy.anchors import DIRECTIONS, Anchor
 
 NEAR_M = 0.07
 """The unit of fine offsets, and the distance over which they fade."""
@@ -25,15 +25,12 @@ class Config:
     motion_size: int = 768
     point_width: int = 32
     stream_width: int = 64
-    width: int = 256
-    blocks: int = 2
+    width: int = 320
+    blocks: int = 3
     noise_levels: tuple[float, ...] = (1.0, 0.9)
 
 
 class Inputs(NamedTuple):
-    """`roles` (R,) says which of the eight roles the anchor's channels are; the others cost nothing."""
-
-    roles: Tensor
     anchor: Anchor
     cloud: Tensor
     state: Tensor
@@ -41,14 +38,14 @@ class Inputs(NamedTuple):
 
 
 class RoleLinear(nn.Module):
-    """A linear layer over F features for each of the eight roles, given those in use: (..., R * F) to (..., out)."""
+    """A linear layer over F features for each of the eight roles, given (B, R, F) for those in use."""
 
     def __init__(self, features: int, out: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.randn(len(ROLES), features, out) / (2 * features) ** 0.5)
+        self.weight = nn.Parameter(torch.randn(len(ROLES) * features, out) / (2 * features) ** 0.5)
 
     def forward(self, features: Tensor, roles: Tensor) -> Tensor:
-        return features @ self.weight[roles].flatten(0, 1)
+        return (roles.transpose(1, 2) @ features).flatten(1) @ self.weight
 
 
 def _nearby(offsets: Tensor) -> tuple[Tensor, Tensor]:
@@ -57,6 +54,11 @@ def _nearby(offsets: Tensor) -> tuple[Tensor, Tensor]:
     squared = offsets.square().sum(-2, keepdim=True)
     fade = 1 / (1 + squared / 4).square()
     return squared, torch.cat([offsets * fade * 2, fade], dim=-2)
+
+
+def _compressed(metres: Tensor) -> Tensor:
+    """Even over an arm's reach, and still modest across a room."""
+    return 2 * torch.asinh(metres / 0.4)
 
 
 class PointStream(nn.Module):
@@ -70,36 +72,34 @@ class PointStream(nn.Module):
         super().__init__()
         width = config.point_width
         self.shared = nn.Parameter(torch.randn(8, width) / 8**0.5)
-        self.by_role = nn.Parameter(torch.randn(len(ROLES), 4 + heated, width) / 8**0.5)
+        self.by_role = nn.Parameter(torch.randn(len(ROLES), (4 + heated) * width) / 8**0.5)
         self.hidden = nn.Parameter(torch.randn(width, width) * (2 / width) ** 0.5)
         self.pooled = nn.Parameter(torch.randn(config.stream_width, width) / width**0.5)
         self.attention = nn.Parameter(torch.zeros(len(ROLES), width))
         self.from_maximum = nn.Linear(config.stream_width, config.width)
         self.from_attention = RoleLinear(7 + width, config.width)
 
-    def forward(self, points: Tensor, heat: Tensor | None, anchor: Anchor, roles: Tensor) -> Tensor:
-        points, active = points.transpose(1, 2).contiguous(), anchor.active[:, :, None, None]
+    def forward(self, points: Tensor, heat: Tensor | None, anchor: Anchor) -> Tensor:
+        batch, width, roles = len(points), len(self.hidden), anchor.roles
+        points = points.transpose(1, 2).contiguous()
         offsets = points[:, None] - anchor.keypoints[..., None]
         squared, by_role = _nearby(offsets)
         if heat is not None:
             by_role = torch.cat([by_role, heat.transpose(1, 2)[:, :, None]], dim=2)
-        shared = [points * 2, _nearby(points)[1], torch.ones_like(points[:, :1])]
-        features = torch.cat([*shared, (by_role * active).flatten(1, 2)], dim=1)
-        first = torch.cat([self.shared, self.by_role[roles].flatten(0, 1)]).T
-        hidden = _each(self.hidden, _each(first, features).relu_()).relu_()
-        scores = _each(torch.cat([self.pooled, self.attention[roles]]), hidden)
-        maximum = scores[:, : len(self.pooled)].max(dim=2).values
+        shared = [points.clamp(-2, 2) * 2, _nearby(points)[1], torch.ones_like(points[:, :1])]
+        features = torch.cat([*shared, by_role.flatten(1, 2)], dim=1)
+        first = torch.cat([self.shared.expand(batch, -1, -1), (roles @ self.by_role).view(batch, -1, width)], dim=1)
+        hidden = _each(self.hidden, (first.transpose(1, 2) @ features).relu_()).relu_()
+        maximum = _each(self.pooled, hidden).max(dim=2).values
 
         # A point that stands for "nothing here" takes the attention when the entity is out of view.
-        logits = functional.pad(3 * scores[:, len(self.pooled) :].float() - squared[:, :, 0] / 2, (0, 1))
+        logits = functional.pad(3 * (roles @ self.attention @ hidden).float() - squared[:, :, 0] / 2, (0, 1))
         weights = logits.softmax(dim=2)
         seen, weights = 1 - weights[..., -1:], weights[..., :-1]
         shift = (offsets * weights[:, :, None]).sum(3) / NEAR_M
         from_hand = torch.tanh(shift + anchor.keypoints / NEAR_M)
         attended = torch.cat([3 * shift, 2 * from_hand, seen, weights.to(hidden.dtype) @ hidden.transpose(1, 2)], dim=2)
-        summary: Tensor = self.from_maximum(maximum) + self.from_attention(
-            (attended * active[..., 0]).flatten(1), roles
-        )
+        summary: Tensor = self.from_maximum(maximum) + self.from_attention(attended, roles)
         return summary
 
 
@@ -121,37 +121,43 @@ class Network(nn.Module):
     """Predicts chunks as `PolicyFrame.encode` gives them, divided by `action_scale`."""
 
     action_scale: Tensor
+    sides: Tensor
 
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.config, width, chunk_size = config, config.width, config.horizon * ACTION_SIZE
         self.first_stream, self.current_stream = PointStream(config, heated=True), PointStream(config, heated=False)
-        self.from_roles = RoleLinear(18, width)
+        self.register_buffer("sides", torch.cat([DIRECTIONS[:-2:2], DIRECTIONS[-2:]]), persistent=False)
+        self.from_roles = RoleLinear(18 + 3 * len(self.sides), width)
         self.from_state = nn.Linear(STATE_SIZE + 2, width)
         self.from_motion = nn.Parameter(torch.zeros(config.motion_size, width))
         self.trunk = nn.Sequential(*(Block(width) for _ in range(config.blocks)))
         self.from_noisy = nn.Linear(chunk_size + 1, width)
         self.denoiser = nn.Sequential(
-            *(Block(width) for _ in range(config.blocks)), nn.LayerNorm(width), nn.Linear(width, chunk_size)
+            *(Block(width) for _ in range(config.blocks - 1)), nn.LayerNorm(width), nn.Linear(width, chunk_size)
         )
         self.register_buffer("action_scale", torch.ones(config.horizon, ACTION_SIZE))
 
     def condition(self, inputs: Inputs) -> Tensor:
         """(B, width) summary of an observation, which every denoising step shares."""
-        roles, anchor, cloud, state, motion = inputs
+        anchor, cloud, state, motion = inputs
         keypoints, spreads = anchor.keypoints, anchor.spreads.flatten(2)
         size = (spreads[..., :1] + spreads[..., 4:5] + spreads[..., 8:]).clamp_min(1e-6)
         apart = torch.tanh(keypoints[..., :2].norm(dim=2, keepdim=True) / NEAR_M)
-        by_role = [4 * keypoints, 2 * torch.tanh(keypoints / NEAR_M), 4 * spreads / size, size.sqrt() / 0.03]
-        by_role = [*by_role, 2 * apart, torch.ones_like(size)]
+        with torch.autocast(keypoints.device.type, enabled=False):
+            edges = (anchor.outlines @ self.sides.T).amax(dim=2)
+            radii = edges - keypoints @ self.sides.T
+        by_role = [_compressed(keypoints), 2 * torch.tanh(keypoints / NEAR_M), 2 * apart, torch.ones_like(size)]
+        by_role += [4 * spreads / size, _compressed(4 * size.sqrt()), _compressed(2 * radii)]
+        by_role += [_compressed(edges) / 2, torch.tanh(edges / NEAR_M)]
         gripper = state[:, -1:]  # Shut on nothing and wide open must each stand apart from holding something.
         summary = (
-            self.first_stream(anchor.points, anchor.heat, anchor, roles)
-            + self.current_stream(cloud, None, anchor, roles)
-            + self.from_roles((torch.cat(by_role, dim=2) * anchor.active[..., None]).flatten(1), roles)
+            self.first_stream(anchor.points, anchor.heat, anchor)
+            + self.current_stream(cloud, None, anchor)
+            + self.from_roles(torch.cat(by_role, dim=2), anchor.roles)
             + self.from_state(4 * torch.cat([state, torch.exp(-12 * gripper), torch.exp(12 * (gripper - 1))], dim=1))
         )
-        return torch.as_tensor(self.trunk(summary + motion @ self.from_motion if motion.numel() else summary))
+        return torch.as_tensor(self.trunk(summary + 4 * motion @ self.from_motion if motion.numel() else summary))
 
     def denoise(self, condition: Tensor, noisy: Tensor, level: Tensor) -> Tensor:
         """The clean (B, H, 21) chunk behind a noisy one; `level` is (B, 1, 1)."""

@@ -13,10 +13,10 @@ from saga_core.observations import CLOUD_POINTS, STATE_SIZE, Observation, observ
 from saga_core.robot import Snapshot
 from saga_core.scenes import GroundedScene
 from saga_core.subtasks import ROLES
-from saga_policy import cuda_graphs
-from saga_policy.anchors import Anchor, thinned
+from saga_policy import SHIPPED, cuda_graphs
+from saga_policy.anchors import Anchor, heated_roles, thinned
 from saga_policy.centring import PolicyFrame
-from saga_policy.checkpoints import SHIPPED, Checkpoint
+from saga_policy.checkpoints import Checkpoint
 from saga_policy.network import Inputs
 
 
@@ -40,16 +40,14 @@ class Policy:
         return self.checkpoint.simulation_only
 
     def require_trained_for(self, roles: Collection[str]) -> None:
-        """Refuse to move a robot for roles that training never held, or without one that it always held.
+        """Refuse to move a robot for a combination of roles that training never held.
 
-        The safety gate keeps clear of `avoid` whatever the policy knows.
+        `avoid` may join any, since the safety gate keeps clear of it whatever the policy knows.
         """
-        shares = self.checkpoint.roles
-        unknown = [role for role in roles if role not in shares and role != "avoid"]
-        missing = [role for role, share in shares.items() if share == 1 and role not in roles]
-        if unknown or missing:
-            fault = f"with the role {unknown[0]}" if unknown else f"without the role {missing[0]}"
-            raise SagaError(f"the policy was never trained {fault}; its roles are {', '.join(shares)}")
+        known = {each - {"avoid"} for each in self.checkpoint.role_sets}
+        if frozenset(roles) - {"avoid"} not in known:
+            asked, *valid = ("+".join(sorted(each, key=ROLES.index)) for each in (roles, *known))
+            raise SagaError(f"the policy was never trained on {asked}; it knows {', '.join(sorted(valid))}")
 
     def begin(self, scene: GroundedScene, goal_id: str, seed: int = 0) -> "Rollout":
         """Start a subtask. The network is run once here, so that its first real step is as quick as the rest."""
@@ -67,22 +65,15 @@ class Rollout:
     def __init__(self, policy: Policy, scene: GroundedScene, goal_id: str, rng: np.random.Generator) -> None:
         self._goal_id, self._rng, self._config = goal_id, rng, policy.checkpoint.network.config
         scene, network = thinned(scene, rng), policy.checkpoint.network
-        used = [
-            index for index, role in enumerate(ROLES) if role in policy.checkpoint.roles and scene.heat[:, index].any()
-        ]
-        if not used:
-            message = f"the checkpoint knows none of this subtask's roles, only {', '.join(policy.checkpoint.roles)}"
-            raise SagaError(message, Code.BAD_CHECKPOINT)
-        roles = torch.tensor(used, device=policy.device)
-        points, heat, motion = (
-            torch.tensor(array[None], dtype=torch.float32, device=policy.device)
-            for array in (scene.points, scene.heat[:, used], scene.motion)
-        )
-        anchor = Anchor.locate(points, heat)
+        roles = [role for role in heated_roles(scene) if any(role in each for each in policy.checkpoint.role_sets)]
+        if not roles:
+            raise SagaError("the policy was trained on none of this subtask's roles", Code.BAD_CHECKPOINT)
+        anchor = Anchor(*(tensor[None].to(policy.device) for tensor in Anchor.of(scene, roles)))
+        motion = torch.tensor(scene.motion[None], dtype=torch.float32, device=policy.device)
 
         def sample(*step: torch.Tensor) -> torch.Tensor:
             origin, axes, cloud, state, noise = step
-            return network.sample(Inputs(roles, anchor.seen_from(origin, axes), cloud, state, motion), noise)
+            return network.sample(Inputs(anchor.seen_from(origin, axes), cloud, state, motion), noise)
 
         shapes = (3,), (3, 3), (CLOUD_POINTS, 3), (STATE_SIZE,), (self._config.horizon, ACTION_SIZE)
         self._sample = cuda_graphs.prepared(sample, [torch.zeros(1, *shape, device=policy.device) for shape in shapes])

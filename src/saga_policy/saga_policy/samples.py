@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from saga_core.episodes import SIMULATION, Episode
 from saga_core.errors import SagaError
 from saga_core.scenes import GroundedScene
-from saga_core.subtasks import ROLES
-from saga_policy.anchors import Anchor
+from saga_policy.anchors import Anchor, heated_roles
 from saga_policy.centring import PolicyFrame
 from saga_policy.network import Config, Inputs
 
-FIRST_POINTS, CURRENT_POINTS = 48, 128
+FIRST_POINTS, CURRENT_POINTS = 48, 112
 """Of the 1,024 in each cloud, how many a training sample holds. Pooling carries over to all of them."""
 MAX_DRIFT_M = 0.055
 
@@ -29,13 +29,13 @@ class Samples:
     """Tensors by episode (E) and by step (S).
 
     Attributes:
-        shares: For each role in use, the share of episodes that have it.
+        role_sets: The combinations of roles that occur.
         anchors: (E, ...) in the fixed frame.
         motions: (E, D), or (E, 0) when no episode has a motion phrase.
         episode: (S,) index of each step's episode.
     """
 
-    shares: dict[str, float]
+    role_sets: frozenset[frozenset[str]]
     simulated: bool
     anchors: Anchor
     motions: Tensor
@@ -49,23 +49,26 @@ class Samples:
     @classmethod
     def gather(cls, grounded: Iterable[tuple[Episode, GroundedScene]], config: Config) -> "Samples":
         """From episodes and their thinned scenes."""
-        anchors, motions, steps, simulated = [], [], [], False
+        anchors, motions, steps, role_sets, simulated = [], [], [], set(), False
         rng = np.random.default_rng(0)
         for index, (episode, scene) in enumerate(grounded):
             if episode.step_sec != config.step_sec or episode.actions.shape[1] < config.horizon:
                 raise SagaError(f"the policy needs episodes with {config.horizon} actions {config.step_sec} s apart")
-            anchor = Anchor.locate(torch.from_numpy(scene.points), torch.from_numpy(scene.heat))
+            anchor = Anchor.of(scene, heated_roles(scene))
+            role_sets.add(frozenset(heated_roles(scene)))
             anchors.append(anchor)
             motions.append(torch.from_numpy(scene.motion))
             steps.append((torch.full((len(episode.stamps),), index), *_centred(episode, anchor, config, rng)))
             simulated |= episode.source == SIMULATION
-        points, heat, keypoints, spreads, active = map(torch.stack, zip(*anchors, strict=True))
-        used = active.any(dim=0)
+        if not anchors:
+            raise SagaError("no episode is left to train on")
+        points, heats, *by_role = zip(*anchors, strict=True)
+        heat = pad_sequence([each.T for each in heats], batch_first=True).transpose(1, 2)
         return cls(
-            {role: share for role, share in zip(ROLES, active.mean(dim=0).tolist(), strict=True) if share},
+            frozenset(role_sets),
             simulated,
-            Anchor(points, heat[..., used], keypoints[:, used], spreads[:, used], active[:, used]),
-            torch.nn.utils.rnn.pad_sequence(motions, batch_first=True),
+            Anchor(torch.stack(points), heat, *(pad_sequence(list(each), batch_first=True) for each in by_role)),
+            pad_sequence(motions, batch_first=True),
             *map(torch.cat, zip(*steps, strict=True)),
         )
 
@@ -88,7 +91,7 @@ class Samples:
         anchor = Anchor(*(tensor[episode] for tensor in (points[:, first], heat[:, first], *by_role)))
 
         # The paper's rescaling and sharpening, so that the policy does not count on one calibration of heat.
-        roles = len(self.shares)
+        roles = anchor.roles.shape[1]
         heat = anchor.heat ** uniform(-0.5, 1, 1, roles).exp() * uniform(0.6, 1.2, 1, roles)
         keypoints = anchor.keypoints + uniform(-0.006, 0.006, roles, 3)
         anchor = anchor._replace(
@@ -96,14 +99,15 @@ class Samples:
         )
 
         # The first cloud slips as odometry would, so that the policy must use the current one.
-        slip, bearing = uniform(-0.3, 1).clamp_min(0) * MAX_DRIFT_M, uniform(0, 2 * np.pi)
+        # A closed gripper covers the hand camera, and leaves less to notice a slip by.
+        slip = uniform(-0.6, 1).clamp_min(0) * MAX_DRIFT_M * (0.3 + 0.7 * (self.states[step, -1] > 0.9))
+        bearing = uniform(0, 2 * np.pi)
         drift = slip[:, None] * torch.stack([bearing.cos(), bearing.sin(), uniform(-0.15, 0.15)], dim=1)
 
         # Half of the samples are mirrored left to right, unless a motion phrase might name a side.
         mirrored = (uniform(0, 1) < 0.5) & ~self.motions[episode].any(dim=1)
         signs = torch.where(mirrored[:, None], torch.tensor([*_MIRROR_POSE, *_MIRROR_POSE, 1.0, 1, 1]), 1.0)
         inputs = Inputs(
-            torch.tensor([ROLES.index(role) for role in self.shares]),
             anchor.seen_from(self.origins[step] + drift, self.axes[step] * signs[:, None, :3]),
             self.clouds[:, window(_KEPT_POINTS, CURRENT_POINTS)][step] * signs[:, None, :3],
             self.states[step] * signs[:, :19],
@@ -115,7 +119,7 @@ class Samples:
 def _centred(episode: Episode, anchor: Anchor, config: Config, rng: np.random.Generator) -> tuple[Tensor, ...]:
     """An episode's steps. Of each cloud, the points close to a keypoint are the likeliest to be kept."""
     frame = PolicyFrame.at(episode.states)
-    close = torch.cdist(torch.from_numpy(episode.clouds), anchor.keypoints[anchor.active > 0]).amin(dim=2) < _CLOSE_M
+    close = torch.cdist(torch.from_numpy(episode.clouds), anchor.keypoints).amin(dim=2) < _CLOSE_M
     order = (rng.exponential(size=close.shape) / (1 + 9 * close.numpy())).argpartition(_KEPT_POINTS, axis=1)
     kept = rng.permuted(order[:, :_KEPT_POINTS], axis=1)
     clouds = frame.points(np.take_along_axis(episode.clouds, kept[..., None], axis=1))

@@ -21,10 +21,13 @@ SAVE_EVERY = 500
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 20_000
+    steps: int = 12_000
     batch_size: int = 256
     learning_rate: float = 2e-3
     seed: int = 0
+
+
+FINE_TUNING = Recipe(steps=1000, learning_rate=3e-4)
 
 
 def untrained(config: Config, samples: Samples, seed: int) -> Network:

@@ -107,7 +107,7 @@ def _add_spot(spec: Any) -> None:
 
 
 def _add_claw(spec: Any, wrist: Any) -> None:
-    pad = {"friction": (1.5, 0.02, 0.002), "condim": 6, "priority": 1}
+    pad: dict[str, Any] = {"friction": (1.5, 0.02, 0.002), "condim": 6, "priority": 1}
     tip = kinematics.WRIST_FROM_HAND[0, 3] + JAW_TIP_M
     _add_shape(wrist, _BOX, (0.05, 0.04, 0.04), pos=(0.08, 0, 0))
     _add_shape(wrist, _BOX, (0.055, 0.028, 0.006), pos=(tip - 0.055, 0, -JAW_PAD_M - 0.006), **pad)
@@ -129,9 +129,13 @@ def _add_prop(spec: Any, prop: Prop) -> None:
     body = spec.worldbody.add_body(name=prop.name, **_placed(prop.world_from_prop))
     solid = sum(part.solid for part in prop.parts)
     if prop.mass_kg is not None:
-        body.add_freejoint()
+        if prop.slides_m is None:
+            body.add_freejoint()
+        else:
+            body.add_joint(type=_SLIDE, axis=(1, 0, 0), range=prop.slides_m, frictionloss=6, damping=10, armature=1)
     for index, part in enumerate(prop.parts):
         geom = body.add_geom(
+            name="/".join(filter(None, (prop.name, part.label, str(index)))),
             type=mujoco.mjtGeom.mjGEOM_MESH,
             meshname=_add_mesh(spec, f"{prop.name}/{index}", part),
             mass=(prop.mass_kg or 1.0) / solid if part.solid else 0,

@@ -54,12 +54,11 @@ class Renderer:
         mujoco.mjr_readPixels(color, depth, viewport, self._context)
         return color[::-1], _NEAR_M * _FAR_M / (_NEAR_M + depth[::-1] * (_FAR_M - _NEAR_M))
 
-    def bodies(self, unshaded: Array) -> Array:
-        """(H, W) id of the body at each pixel of the image just rendered without shading; 0 where there is none."""
-        body_of_shape = np.zeros(self._scene.ngeom + 1, int)
-        for shape in self._scene.geoms[: self._scene.ngeom]:
-            body_of_shape[shape.segid + 1] = self._model.geom_bodyid[shape.objid]
-        return np.asarray(body_of_shape[unshaded @ np.array([1, 2**8, 2**16])])
+    def mask(self, unshaded: Array, name: str) -> Array:
+        """(H, W) pixels that show a prop or one of its labelled parts, in the image just rendered without shading."""
+        shapes = self._scene.geoms[: self._scene.ngeom]
+        ids = [shape.segid + 1 for shape in shapes if self._model.geom(shape.objid).name.startswith(f"{name}/")]
+        return np.isin(unshaded @ np.array([1, 2**8, 2**16], np.int32), ids)
 
 
 @functools.cache

@@ -17,7 +17,10 @@ Paint = Color | Array
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A triangle mesh with a texture coordinate per vertex. If `solid`, it collides as its convex hull."""
+    """A triangle mesh with a texture coordinate per vertex. If `solid`, it collides as its convex hull.
+
+    `label` names the part of a prop that it belongs to, such as "handle".
+    """
 
     vertices: Floats
     faces: Array
@@ -25,6 +28,7 @@ class Part:
     paint: Paint
     solid: bool = True
     visible: bool = True
+    label: str = ""
 
     def at(self, position: ArrayLike = (0, 0, 0), roll: float = 0, pitch: float = 0, yaw: float = 0) -> "Part":
         return replace(self, vertices=poses.transform(poses.from_euler(position, roll, pitch, yaw), self.vertices))
@@ -37,6 +41,9 @@ class Part:
 
     def collider(self) -> "Part":
         return replace(self, visible=False)
+
+    def labelled(self, label: str) -> "Part":
+        return replace(self, label=label)
 
     def lying(self) -> "Part":
         """With its z axis turned onto x."""

@@ -1,44 +1,64 @@
-"""One scene, what is asked in it, and the test of success."""
+"""A trial is a scene, what is asked in it, an expert who can do it, and the test of success."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.random import Generator
 
-from saga_core import poses
+from saga_core.chunks import Chunk
 from saga_core.errors import Code, SagaError
+from saga_core.poses import Pose
 from saga_core.subtasks import Click, Subtask
+from saga_sim.moves import Situation, Step
 from saga_sim.world import World
 from saga_spot import kinematics
 
 AT_REST_MPS = 0.02
+HORIZON = 8
+CLAW = {"arm_wr1", "finger"}
+ROBOT = CLAW | {"body", *(joint.name for joint in kinematics.ARM)}
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """A scene and what to do in it.
+class Trial(ABC):
+    """The expert and the judge read the simulator's truth. The expert never drives an evaluation.
 
     Attributes:
-        entities: The prop that fills each role. Its name is also the words for it.
-        distractors: The other props that could fill the `grasp` role.
+        entities: The prop, or part of one such as "brush/handle", that fills each role. Its name is the words for it.
+        following: The later stages of a scenario, in the same world.
+        habit: 1 or -1: whether the expert goes left or right round an obstacle that lies straight ahead.
     """
 
     world: World
     entities: Mapping[str, str]
-    distractors: tuple[str, ...]
+    following: Sequence["Trial"] = field(default=(), kw_only=True)
+    habit: int = field(default=1, kw_only=True)
 
     @property
     def instruction(self) -> str:
-        return f"put the {self.entities['grasp']} in the {self.entities['place']}"
+        return f"{self.request}, avoiding the {self.entities['avoid']}" if "avoid" in self.entities else self.request
 
-    def with_target(self, name: str) -> "Trial":
-        """The same scene, with the `grasp` role on another prop."""
-        others = tuple(other for other in (self.entities["grasp"], *self.distractors) if other != name)
-        return Trial(self.world, {**self.entities, "grasp": name}, others)
+    @property
+    @abstractmethod
+    def request(self) -> str:
+        """The instruction, less what is to be avoided."""
+
+    @property
+    def motions(self) -> Sequence[str]:
+        """Ways to phrase the motion, the usual one first."""
+        return ("",)
+
+    def variants(self) -> list["Trial"]:
+        """All that can be demonstrated in this scene."""
+        return [self]
+
+    def words(self) -> Subtask:
+        return Subtask({role: name.replace("/", " ") for role, name in self.entities.items()}, self.motions[0])
 
     def clicks(self, rng: Generator) -> Subtask:
-        """For each role, a pixel drawn evenly from all that show its prop now, in any camera."""
+        """For each role, a pixel drawn evenly from all that show its entity now, in any camera."""
         roles = {}
         for role, name in self.entities.items():
             seen = np.argwhere(np.stack([self.world.mask_of(name, camera) for camera in kinematics.CAMERAS]))
@@ -46,19 +66,47 @@ class Trial:
                 raise SagaError(f"no camera sees the {name}", Code.NOT_FOUND)
             camera, v, u = rng.choice(seen).tolist()
             roles[role] = Click(list(kinematics.CAMERAS)[camera], u, v)
-        return Subtask(roles)
+        return Subtask(roles, self.motions[0])
 
-    def is_inside(self, name: str) -> bool:
-        """Whether the middle of a prop is within the basket's rim and below it, the basket being upright."""
-        world, basket = self.world, self.entities["place"]
-        length, width, height = world.layout.prop(basket).size
-        middle = poses.transform(world.pose_of(name), np.array([0, 0, world.layout.prop(name).size[2] / 2]))
-        x, y, z = poses.transform(poses.invert(world.pose_of(basket)), middle)
-        return bool(np.hypot(x / length, y / width) < 0.5 and 0 < z < height and world.pose_of(basket)[2, 2] > 0.9)
+    def prop(self, role: str) -> str:
+        return self.entities[role].partition("/")[0]
+
+    def pose(self, role: str) -> Pose:
+        return self.world.pose_of(self.prop(role))
+
+    def size(self, role: str) -> tuple[float, float, float]:
+        return self.world.layout.prop(self.prop(role)).size
+
+    def holding(self) -> bool:
+        return "grasp" in self.entities and self.world.touching(self.prop("grasp")) >= CLAW
 
     def succeeded(self) -> bool:
-        """The target, and no distractor, is in the basket: at rest, and touching nothing else."""
-        target = self.entities["grasp"]
-        released = self.world.touching(target) <= {self.entities["place"]}
-        at_rest = self.world.speed_of(target) < AT_REST_MPS
-        return released and at_rest and self.is_inside(target) and not any(map(self.is_inside, self.distractors))
+        """The task is achieved, and nothing touched what was to be avoided."""
+        spared = "avoid" not in self.entities or self.world.touched(self.prop("avoid")) <= {"table", "world"}
+        return spared and self.achieved()
+
+    @abstractmethod
+    def achieved(self) -> bool: ...
+
+    @abstractmethod
+    def expert(self, now: Situation) -> Step:
+        """How the expert goes on from the world as it is. It keeps no state, so it can label any situation."""
+
+    def plan(self, goal_id: str = "") -> Chunk:
+        """The expert's next actions."""
+        state = self.world.state()
+        now = Situation(state.fixed_from_body, state.fixed_from_hand, state.gripper_open, self.holding())
+        step, actions = self.expert(now), []
+        for _ in range(HORIZON):
+            action, now = step(now)
+            actions.append(action)
+        return Chunk.from_actions(goal_id, state.stamp, actions)
+
+
+@dataclass(frozen=True)
+class Task:
+    build: Callable[[Generator, bool], Trial]
+
+    def trial(self, seed: int, training: bool = False) -> Trial:
+        """Training and evaluation draw from separate random streams, so no seed gives both the same scene."""
+        return self.build(np.random.default_rng([seed, training]), training)

@@ -1,5 +1,7 @@
 """A simulated Spot among props. Every pose that goes in or out is in the robot's fixed frame."""
 
+from collections import deque
+
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +18,7 @@ from saga_sim.rendering import Renderer, sensed_depth
 from saga_spot import kinematics
 
 _ARM, _FINGER = slice(6, 12), 12
+_HISTORY = 3000
 _SPECTATOR = poses.from_euler((1.35, -1.45, 1.45), roll=-2.02, yaw=0.45), Intrinsics(520, 520, 319.5, 239.5)
 
 
@@ -37,8 +40,10 @@ class World:
         self._setpoint = np.r_[0, 0, kinematics.STANDING_HEIGHT_M, 0, 0, 0, kinematics.STOWED, 0]
         mujoco.mj_resetData(self._model, self._data)
         self._data.qpos[: _FINGER + 1] = self._setpoint
+        self.mark()
         self.hold(0.3)
         self._data.time = 0.0
+        self.mark()
 
     # What the robot does and senses
 
@@ -77,12 +82,28 @@ class World:
         depth_mm = sensed_depth(depth_m, self._rng, stereo=camera != "hand")
         return Frame(camera, self.time, intrinsics, fixed_from_camera, depth_mm, image.copy() if color else None)
 
+    def depth(self, fixed_from_camera: Pose, intrinsics: Intrinsics, size: tuple[int, int], stereo: bool) -> Array:
+        """Noisy millimetres from a depth sensor anywhere."""
+        world_from_camera = poses.invert(self._fixed_from_world) @ fixed_from_camera
+        return sensed_depth(self._renderer.render(world_from_camera, intrinsics, size, False)[1], self._rng, stereo)
+
     def snapshot(self, color: bool = True, scale: float = 1.0) -> Snapshot:
         return Snapshot(tuple(self.frame(camera, color, scale) for camera in kinematics.CAMERAS), self.state())
 
     def drift(self, metres: ArrayLike) -> None:
         """Odometry slips: from now on, everything is reported this far from where it was."""
         self._fixed_from_world = poses.from_parts(metres) @ self._fixed_from_world
+
+    def drag(self, name: str, metres: Floats) -> None:
+        """Someone slides a prop this far in about a second, by force, while the robot holds still."""
+        body, goal = self._data.body(name), self._data.body(name).xpos + metres @ self._fixed_from_world[:3, :3]
+        mass, first = self._model.body(name).mass[0], self._model.body(name).dofadr[0]
+        for _ in range(100):
+            pull = np.clip(300 * (goal - body.xpos), -9, 9) - 25 * self._data.qvel[first : first + 3]
+            force = mass * np.r_[pull[:2], 8]  # Nearly its weight, so that it slides instead of tipping.
+            body.xfrc_applied = np.r_[force, -0.05 * mass * body.cvel[:3]]
+            self.hold(0.01)
+        body.xfrc_applied = 0
 
     # Truth, for experts, judges and videos only
 
@@ -102,8 +123,25 @@ class World:
         return {self._model.body(body).name for body in np.unique(pairs[own[:, ::-1]])}
 
     def mask_of(self, name: str, camera: str) -> Array:
-        """(480, 640) pixels of a camera that show a prop."""
-        return np.asarray(self._renderer.bodies(self._render(camera, False, 1.0)[2]) == self._model.body(name).id)
+        """(480, 640) pixels of a camera that show a prop, or a part of one such as "brush/handle"."""
+        return self._renderer.mask(self._render(camera, False, 1.0)[2], name)
+
+    def mark(self) -> None:
+        """Begin the history that `start_of`, `path_of` and `touched` tell of."""
+        self._start = self._body_poses()
+        self._path = deque([self._start], maxlen=_HISTORY)
+        self._touched = np.zeros((self._model.nbody,) * 2, bool)
+
+    def start_of(self, name: str) -> Pose:
+        return self._to_fixed(self._start[self._model.body(name).id])
+
+    def path_of(self, name: str) -> list[Pose]:
+        return [self._to_fixed(step[self._model.body(name).id]) for step in self._path]
+
+    def touched(self, name: str) -> set[str]:
+        """What `touching` has held at any time."""
+        body = self._model.body(name).id
+        return {self._model.body(other).name for other in np.flatnonzero(self._touched[body] | self._touched[:, body])}
 
     def spectator(self) -> Array:
         """A 640x480 RGB view from across the table."""
@@ -129,3 +167,11 @@ class World:
             mujoco.mj_step(self._model, self._data)
         mujoco.mj_kinematics(self._model, self._data)
         self._setpoint = target
+        self._path.append(self._body_poses())
+        self._touched[tuple(self._model.geom_bodyid[self._data.contact.geom].T)] = True
+
+    def _body_poses(self) -> Floats:
+        return np.hstack([self._data.xpos, self._data.xmat])
+
+    def _to_fixed(self, body_pose: Floats) -> Pose:
+        return self._fixed_from_world @ poses.from_parts(body_pose[:3], body_pose[3:].reshape(3, 3))

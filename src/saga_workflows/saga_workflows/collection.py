@@ -1,7 +1,8 @@
-"""Records episodes in the simulator. The expert labels every step, whoever drives."""
+"""Fills a folder with training episodes, scene by scene."""
 
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,110 +11,99 @@ import numpy as np
 from numpy.random import Generator
 
 from saga_core import poses
-from saga_core.chunks import STEP_SEC, Chunk
-from saga_core.episodes import SIMULATION, SUFFIX, Episode, PackedSnapshot
+from saga_core.episodes import SUFFIX, Episode, PackedSnapshot
 from saga_core.errors import SagaError
-from saga_core.observations import Observation, observe
 from saga_core.scenes import GroundedScene
 from saga_core.subtasks import Subtask
-from saga_grounding.grounder import Grounder
+from saga_grounding.grounder import Features, Grounder
 from saga_policy import heat_cache
 from saga_policy.policy import Policy
 from saga_policy.samples import MAX_DRIFT_M
-from saga_sim import expert
-from saga_sim.disturbances import EmptyGrasp, Tremor
-from saga_sim.gated import GatedRobot
-from saga_sim.tasks import Task, Trial
+from saga_sim.disturbances import Disturbance, EmptyGrasp, Tremor
+from saga_sim.shapes import extent
+from saga_sim.tasks import TASKS
+from saga_sim.trials import Trial
 from saga_spot import kinematics
-from saga_workflows.closed_loop import look
+from saga_workflows import closed_loop
+from saga_workflows.demonstrations import Driver, demonstrate
 
-MAX_STEPS = 70
-DEPTH_SCALE = 0.25
-"""A cloud is drawn from random pixels, so small images give the same clouds sooner."""
+Grounded = tuple[Episode, GroundedScene]
 
 
 @dataclass(frozen=True)
 class Collector:
-    """With a `policy`, that drives instead of the expert, and the episodes teach it to mend its own mistakes."""
+    """Grounds each scene once, for all of its episodes.
 
-    task: Task
+    Attributes:
+        policy: Drives instead of the expert, so that the episodes teach it to mend its own mistakes.
+        language: The share of scenes whose roles are given in words. The rest are clicked, which needs no encoder.
+    """
+
     grounder: Grounder
     folder: Path
     policy: Policy | None = None
-    repeats: int = 1
+    language: float = 0.0
 
-    def scene(self, seed: int) -> int:
-        """Demonstrate each object of one training scene `repeats` times. Returns the number of episodes.
-
-        The encoder runs once for all of them. A scene that was finished earlier is left as it is.
-        """
-        folder, unfinished = self.folder / f"{seed:06d}", self.folder / f".{seed:06d}"
+    def scene(self, task: str, seed: int) -> int:
+        """Demonstrate all that one training scene offers, unless that was done before. Returns how many episodes."""
+        folder, unfinished = self.folder / task / f"{seed:06d}", self.folder / task / f".{seed:06d}"
         if not folder.exists():
             unfinished.mkdir(parents=True, exist_ok=True)
-            for index, (episode, scene) in enumerate(self._episodes(seed)):
+            for index, (episode, scene) in enumerate(self._episodes(task, seed)):
                 path = unfinished / f"{index:02d}{SUFFIX}"
                 episode.save(path)
                 heat_cache.store(path, episode, scene, self.grounder.identity)
             unfinished.rename(folder)
         return len(list(folder.glob(f"*{SUFFIX}")))
 
-    def _episodes(self, seed: int) -> Iterator[tuple[Episode, GroundedScene]]:
-        first, rng = self.task.trial(seed, training=True), np.random.default_rng(seed)
-        world = first.world
-        look(world)
-        snapshot = world.snapshot()
-        packed = PackedSnapshot.pack(snapshot, kinematics.arm_capsules(world.state()))
-        features = self.grounder.features(snapshot, packed.robot)
-        for target in (first.entities["grasp"], *first.distractors) * self.repeats:
-            trial = first.with_target(target)
+    def _episodes(self, task: str, seed: int) -> Iterator[Grounded]:
+        first, rng = TASKS[task].trial(seed, training=True), np.random.default_rng(seed)
+        world, in_words = first.world, rng.random() < self.language
+        if first.following:
+            with suppress(SagaError):  # The gate may stop the look that follows a learner's stage.
+                for stage in closed_loop.stages(first):
+                    yield from self._episode(stage, self._view(stage), in_words, rng)
+                    world.hold(closed_loop.SETTLE_SEC)
+                    if not stage.succeeded():
+                        break
+            return
+        variants, view = first.variants(), None
+        for trial in itertools.islice(itertools.cycle(variants), max(2, len(variants))):
             world.reset(int(rng.integers(2**32)))
-            look(world)
-            subtask = Subtask(trial.entities) if rng.random() < 0.5 else trial.clicks(rng)
-            scene = self.grounder.ground(features, subtask)
-            if not _is_right(scene, trial):  # The expert would act on another thing than the heat shows.
-                continue
-            observations, labels = _demonstrate(trial, self._driver(scene, rng), rng)
-            steps = ([getattr(each, name) for each in observations] for name in ("stamp", "state", "cloud"))
-            actions = np.array([label.vectors for label in labels], np.float32)
-            yield Episode(packed, subtask, SIMULATION, STEP_SEC, *map(np.array, steps), actions), scene
+            closed_loop.look(world, trial.words())
+            world.mark()
+            view = view or self._view(trial)
+            yield from self._episode(trial, view, in_words, rng)
 
-    def _driver(self, scene: GroundedScene, rng: Generator) -> Callable[[Observation], Chunk] | None:
+    def _view(self, trial: Trial) -> tuple[PackedSnapshot, Features]:
+        snapshot, robot = trial.world.snapshot(), kinematics.arm_capsules(trial.world.state())
+        return PackedSnapshot.pack(snapshot, robot), self.grounder.features(snapshot, robot)
+
+    def _episode(
+        self, trial: Trial, view: tuple[PackedSnapshot, Features], in_words: bool, rng: Generator
+    ) -> Iterator[Grounded]:
+        """None where the heat is on another thing than the expert would act on."""
+        try:
+            roles = (trial.words() if in_words else trial.clicks(rng)).roles
+        except SagaError:
+            return
+        subtask = Subtask(roles, str(rng.choice(trial.motions)) if rng.random() < 0.5 else trial.motions[0])
+        scene = self.grounder.ground(view[1], subtask)
+        if all(_is_on_its_prop(scene, trial, role) for role in roles):
+            disturbances: list[Disturbance] = [Tremor(rng)] if self.policy is None and rng.random() < 0.7 else []
+            if "grasp" in roles and rng.random() < 0.25:
+                disturbances.append(EmptyGrasp(rng.uniform(0.06, 0.15)))
+            yield demonstrate(trial, view[0], subtask, rng, self._driver(scene, rng), disturbances), scene
+
+    def _driver(self, scene: GroundedScene, rng: Generator) -> Driver | None:
         if self.policy is None:
             return None
-        bearing, slip = rng.uniform(0, math.tau), max(rng.uniform(-0.3, 1), 0) * MAX_DRIFT_M
+        bearing, slip = rng.uniform(0, math.tau), max(rng.uniform(-1, 1), 0) * MAX_DRIFT_M
         slipped = replace(scene, points=scene.points + slip * np.array([math.cos(bearing), math.sin(bearing), 0]))
         return self.policy.begin(slipped, "", int(rng.integers(2**32))).respond
 
 
-def _is_right(scene: GroundedScene, trial: Trial) -> bool:
-    world = trial.world
-    return all(
-        math.dist(scene.matches[role].point[:2], world.pose_of(name)[:2, 3])
-        < world.layout.prop(name).size[0] / 2 + 0.02
-        for role, name in trial.entities.items()
-    )
-
-
-def _demonstrate(
-    trial: Trial, driver: Callable[[Observation], Chunk] | None, rng: Generator
-) -> tuple[list[Observation], list[Chunk]]:
-    """Until the expert has said `done` three times, or the target is lost, or the gate stops the robot."""
-    world, robot, target = trial.world, GatedRobot(trial.world), trial.entities["grasp"]
-    disturbances: list[EmptyGrasp | Tremor] = [Tremor(rng)] if driver is None and rng.random() < 0.7 else []
-    if rng.random() < 0.3:
-        disturbances.append(EmptyGrasp(rng.uniform(0.06, 0.15)))
-    observations, labels, start = [], [], world.pose_of(target)
-    with suppress(SagaError):
-        while len(labels) < MAX_STEPS and sum(label.done for label in labels) < 3:
-            strayed = poses.distance(start, world.pose_of(target)) > 0.06
-            if strayed and world.touching(target) & {"table", "world"}:  # Heat no longer shows where it is.
-                break
-            observations.append(observe(world.snapshot(color=False, scale=DEPTH_SCALE), rng))
-            labels.append(expert.plan(trial))
-            chunk = labels[-1] if driver is None else driver(observations[-1])
-            for disturb in disturbances:
-                chunk = disturb(chunk, world.state())
-            robot.tick()  # A chunk arrives one tick after its observation.
-            robot.accept(chunk)
-            robot.tick()
-    return observations, labels
+def _is_on_its_prop(scene: GroundedScene, trial: Trial, role: str) -> bool:
+    low, high = extent([replace(part, solid=True) for part in trial.world.layout.prop(trial.prop(role)).parts])
+    hot = poses.transform(poses.invert(trial.pose(role)), scene.points_of(role))
+    return len(hot) > 0 and bool(((hot > low - 0.04) & (hot < high + 0.04)).all(axis=1).mean() > 0.6)

@@ -1,26 +1,29 @@
 """Closed-loop success in the simulator. The policy drives from rendered pixels and robot state; truth only judges."""
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from saga_core.chunks import Chunk
 from saga_core.errors import SagaError
+from saga_core.follower import TICK_SEC
 from saga_core.robot import Snapshot
+from saga_core.subtasks import Subtask
 from saga_executive.machine import Phase, Task
 from saga_executive.parser import parse
-from saga_grounding.grounder import Features, Grounder
+from saga_grounding.grounder import Grounder
 from saga_policy.policy import Policy
-from saga_sim.disturbances import EmptyGrasp
-from saga_sim.tasks import TASKS, Trial
+from saga_sim.disturbances import EmptyGrasp, shove, worn_cameras
+from saga_sim.tasks import TASKS
+from saga_sim.tasks.placing import PickAndPlace
+from saga_sim.trials import Trial
 from saga_spot import kinematics
 from saga_workflows import closed_loop
 from saga_workflows.scores import Result
 
-SETTLE_SEC = 1.0
-"""From the policy's `done` to the verdict, with the robot still."""
+REAL_LATENCY_SEC = 0.3
 
 
 @dataclass(frozen=True)
@@ -28,59 +31,70 @@ class Condition:
     """How a trial is asked for, and what goes wrong in it.
 
     Attributes:
-        prompt: "language" or "point".
+        prompt: "language", "point", or a subtask to use in every scene.
         drift_m: How far odometry slips after grounding, level and in a random direction.
+        moved_m: How far the thing to grasp is slid after grounding.
         empty_grasp: Whether the first grasp is made to shut on air.
         swap: Whether the `grasp` role goes to a distractor instead.
+        real_robot: Whether body cameras are grey with sparse depth, and chunks 300 ms late.
     """
 
-    prompt: str = "language"
+    prompt: str | Subtask = "language"
     drift_m: float = 0.0
+    moved_m: float = 0.0
     empty_grasp: bool = False
     swap: bool = False
+    real_robot: bool = False
 
 
 @dataclass(frozen=True)
 class Evaluator:
     grounder: Grounder
     policy: Policy
+    condition: Condition
 
-    def run(self, task: str, seed: int, conditions: Sequence[Condition]) -> Iterator[Result]:
-        """One result for each condition. They start from the same scene, so the encoder runs once."""
-        trial = TASKS[task].trial(seed)
-        world = trial.world
-        closed_loop.look(world)
-        features = self.grounder.features(world.snapshot(), kinematics.arm_capsules(world.state()))
-        for condition in conditions:
-            world.reset(seed)
-            closed_loop.look(world)
-            asked, began = trial.with_target(trial.distractors[0]) if condition.swap else trial, world.time
-            try:
-                self._carry_out(asked, features, condition, seed)
-                failure = ""
-            except SagaError as error:
-                failure = str(error)
-            seconds = world.time - began
-            world.hold(SETTLE_SEC)
-            if not failure and not asked.succeeded():
-                failure = "said done, but the task is not"
-            yield Result(seed, asked.instruction, failure, seconds)
+    def run(self, task: str, seed: int) -> Result:
+        """A scenario succeeds only if each of its stages does."""
+        trial, rng = TASKS[task].trial(seed), np.random.default_rng(seed)
+        if self.condition.swap and isinstance(trial, PickAndPlace):
+            trial = trial.with_target(trial.distractors[0])
+        world, failure = trial.world, ""
+        try:
+            for trial in closed_loop.stages(trial):  # noqa: B020
+                self._carry_out(trial, rng)
+                world.hold(closed_loop.SETTLE_SEC)
+                if not trial.succeeded():
+                    raise SagaError("said done, but the task is not")
+        except SagaError as error:
+            failure = str(error)
+        return Result(seed, trial.instruction, failure, world.time)
 
-    def _carry_out(self, trial: Trial, features: Features, condition: Condition, seed: int) -> None:
-        world, rng = trial.world, np.random.default_rng(seed)
-        subtasks = parse(trial.instruction) if condition.prompt == "language" else [trial.clicks(rng)]
-        task = Task("eval", subtasks, world.time, phases=[Phase.GROUNDING, Phase.ACTING])
+    def _carry_out(self, trial: Trial, rng: Generator) -> None:
+        world, condition, spoil = trial.world, self.condition, EmptyGrasp()
+        task = Task("eval", self._subtasks(trial, rng), world.time, phases=[Phase.GROUNDING, Phase.ACTING])
+
+        def sensed(snapshot: Snapshot) -> Snapshot:
+            return worn_cameras(snapshot, rng) if condition.real_robot else snapshot
+
+        def source(snapshot: Snapshot) -> Chunk:
+            chunk = rollout.act(sensed(snapshot))
+            return spoil(chunk, world.state()) if condition.empty_grasp and "grasp" in trial.entities else chunk
+
+        features = self.grounder.features(sensed(world.snapshot()), kinematics.arm_capsules(world.state()))
         scene = self.grounder.ground(features, task.subtask)
+        bearing = rng.uniform(0, math.tau)
+        world.drift(condition.drift_m * np.array([math.cos(bearing), math.sin(bearing), 0]))
+        if condition.moved_m and "grasp" in trial.entities:
+            shove(world, trial.prop("grasp"), condition.moved_m, rng)
         task.grounded(scene, world.time)
         if task.error is None:
-            bearing = rng.uniform(0, math.tau)
-            world.drift(condition.drift_m * np.array([math.cos(bearing), math.sin(bearing), 0]))
-            rollout, spoil = self.policy.begin(scene, task.acting_id, seed), EmptyGrasp()
-
-            def source(snapshot: Snapshot) -> Chunk:
-                chunk = rollout.act(snapshot)
-                return spoil(chunk, world.state()) if condition.empty_grasp else chunk
-
-            closed_loop.act(task, world, source)
+            rollout = self.policy.begin(scene, task.acting_id, int(rng.integers(2**32)))
+            closed_loop.act(task, world, source, REAL_LATENCY_SEC if condition.real_robot else TICK_SEC)
         if task.error is not None:
             raise task.error
+
+    def _subtasks(self, trial: Trial, rng: Generator) -> list[Subtask]:
+        prompt = self.condition.prompt
+        if isinstance(prompt, Subtask):
+            return [prompt]
+        return parse(trial.instruction) if prompt == "language" else [trial.clicks(rng)]

@@ -10,7 +10,7 @@ from saga_fsd.moves import Reasoner
 from saga_fsd.planner import Plan, plan_move
 from saga_fsd.playback import Playback
 from saga_fsd.sight import Sight
-from saga_sim.fsd_place import PlaceTrial
+from saga_sim.tasks.fsd_place import PlaceTrial
 from saga_sim.tasks import TASKS
 from saga_sim.world import World
 from saga_workflows import closed_loop

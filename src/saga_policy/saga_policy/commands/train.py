@@ -4,14 +4,25 @@ import argparse
 from pathlib import Path
 
 from saga_core.commands import Outcome, positive_int, seed
+from saga_core.errors import SagaError
+from saga_policy import SHIPPED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, nargs="+", metavar="FOLDER", help="of episodes, as `saga collect` writes")
     parser.add_argument("--out", type=Path, required=True, help="checkpoint to write; the same command resumes a run")
-    parser.add_argument("--steps", type=positive_int, default=12_000, help="batches of 256 (default: %(default)s)")
+    parser.add_argument("--steps", type=positive_int, help="batches of 256 (default: 12000, or 1000 with --from)")
+    parser.add_argument("--learning-rate", type=float, help="default: 0.002, or 0.0003 with --from")
     parser.add_argument("--seed", type=seed, default=0)
-    parser.add_argument("--from", dest="start", type=Path, metavar="CHECKPOINT", help="go on from these weights")
+    parser.add_argument(
+        "--from",
+        dest="start",
+        type=Path,
+        nargs="?",
+        const=SHIPPED,
+        metavar="CHECKPOINT",
+        help="fine-tune these weights; alone, the shipped ones",
+    )
     parser.add_argument("--encoder", help="Hugging Face id of a SigLIP or CLIP model")
     parser.add_argument("--overwrite", action="store_true", help="replace the checkpoint if it exists")
 
@@ -20,12 +31,16 @@ def run(args: argparse.Namespace) -> Outcome:
     from saga_core import episodes
     from saga_core.files import require_new
 
+    if args.learning_rate is not None and not 0 < args.learning_rate < 1:
+        raise SagaError(f"--learning-rate {args.learning_rate:g} is not between 0 and 1")
     require_new(args.out, args.overwrite)
     paths = episodes.find(args.data)
 
     from saga_policy.fitting import fit
-    from saga_policy.training import Recipe
+    from saga_policy.training import FINE_TUNING, Recipe
 
-    samples, loss = fit(paths, args.out, Recipe(steps=args.steps, seed=args.seed), args.start, args.encoder)
-    text = f"trained on {samples} steps of {len(paths)} episodes to a loss of {loss:.4f}; wrote {args.out}"
-    return Outcome(text, {"checkpoint": str(args.out), "episodes": len(paths), "samples": samples, "loss": loss})
+    usual = FINE_TUNING if args.start else Recipe()
+    recipe = Recipe(args.steps or usual.steps, usual.batch_size, args.learning_rate or usual.learning_rate, args.seed)
+    used, samples, loss = fit(paths, args.out, recipe, args.start, args.encoder)
+    text = f"trained on {samples} steps of {used} episodes to a loss of {loss:.4f}; wrote {args.out}"
+    return Outcome(text, {"checkpoint": str(args.out), "episodes": used, "samples": samples, "loss": loss})

@@ -4,28 +4,38 @@ import argparse
 from pathlib import Path
 
 from saga_core.commands import Outcome, positive_int, seed
+from saga_core.errors import SagaError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, help="folder of episodes; scenes already in it are kept")
-    parser.add_argument("--scenes", type=positive_int, default=200, help="4 or 5 objects each (default: %(default)s)")
-    parser.add_argument("--repeats", type=positive_int, default=1, help="episodes for each object of a scene")
+    parser.add_argument("--task", nargs="+", action="extend", metavar="NAME", help="default: the shipped policy's mix")
+    parser.add_argument("--scenes", type=positive_int, default=60, help="for each task (default: %(default)s)")
     parser.add_argument("--seed", type=seed, default=0, help="of the first scene")
+    parser.add_argument("--language", type=float, default=0.0, metavar="SHARE", help="of scenes named, not clicked")
     parser.add_argument("--policy", type=Path, metavar="CHECKPOINT", help="let this drive while the expert labels")
     parser.add_argument("--encoder", help="Hugging Face id of a SigLIP or CLIP model")
 
 
 def run(args: argparse.Namespace) -> Outcome:
+    from saga_sim.tasks import TRAINING_MIX, task_named
+
+    shares = dict.fromkeys(args.task, 1.0) if args.task else TRAINING_MIX
+    for name in shares:
+        task_named(name)
+    if not 0 <= args.language <= 1:
+        raise SagaError(f"--language {args.language:g} is not a share between 0 and 1")
+
     from tqdm import tqdm
 
     from saga_grounding.grounder import DEFAULT_ENCODER, Grounder
     from saga_policy.policy import Policy
-    from saga_sim.tasks import TASKS
     from saga_workflows.collection import Collector
 
     policy = Policy.load(args.policy) if args.policy else None
     args.out.mkdir(parents=True, exist_ok=True)
-    grounder = Grounder(args.encoder or DEFAULT_ENCODER)
-    collector = Collector(TASKS["table_pick_place"], grounder, args.out, policy, args.repeats)
-    episodes = sum(map(collector.scene, tqdm(range(args.seed, args.seed + args.scenes), "scenes")))
-    return Outcome(f"{episodes} episodes of {args.scenes} scenes are in {args.out}", {"episodes": episodes})
+    collector = Collector(Grounder(args.encoder or DEFAULT_ENCODER), args.out, policy, args.language)
+    seeds = range(args.seed, args.seed + args.scenes)
+    scenes = [(name, n) for n in seeds for name, share in shares.items() if int((n + 1) * share) > int(n * share)]
+    episodes = sum(collector.scene(*scene) for scene in tqdm(scenes, "scenes"))
+    return Outcome(f"{episodes} episodes of {len(scenes)} scenes are in {args.out}", {"episodes": episodes})

@@ -10,7 +10,7 @@ from saga_workflows.commands import eval_fsd
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", nargs="+", action="extend", metavar="NAME", help="default: table_pick_place")
+    parser.add_argument("--task", nargs="+", action="extend", metavar="NAME", help="default: the paper's nine tasks")
     parser.add_argument("--prompt", choices=["language", "point"], default="language", help="how roles are given")
     parser.add_argument("--episodes", type=positive_int, default=50, help="for each task (default: %(default)s)")
     parser.add_argument("--seed", type=seed, default=0, help="of the first episode; training never sees these scenes")
@@ -21,17 +21,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--swap", action="store_true", help="give the grasp role to a distractor of the target's colour"
     )
+    parser.add_argument("--moved", type=float, default=0.0, metavar="METRES", help="slide the target after grounding")
+    parser.add_argument("--real-robot", action="store_true", help="grey body cameras, sparse depth, 300 ms of latency")
     add_server_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    from saga_sim.tasks import task_named
+    from saga_sim.tasks import PAPER, task_named
 
-    names = args.task or ["table_pick_place"]
+    names = args.task or [build.__name__ for build in PAPER]
     for name in names:
         task_named(name)
-    if not 0 <= args.drift <= 1:
-        raise SagaError(f"--drift {args.drift:g} is not between 0 and 1; it is in metres, such as 0.04")
+    for option, metres in (("--drift", args.drift), ("--moved", args.moved)):
+        if not 0 <= metres <= 1:
+            raise SagaError(f"{option} {metres:g} is not between 0 and 1; it is in metres, such as 0.04")
 
     from tqdm import tqdm
 
@@ -46,9 +49,9 @@ def run(args: argparse.Namespace) -> Outcome:
         from saga_workflows.evaluation import Condition, Evaluator
 
         policy = Policy.load(args.checkpoint)
-        evaluator = Evaluator(Grounder(args.encoder or policy.checkpoint.encoder), policy)
-        conditions = [Condition(args.prompt, args.drift, args.empty_grasp, args.swap)]
+        condition = Condition(args.prompt, args.drift, args.moved, args.empty_grasp, args.swap, args.real_robot)
+        evaluator = Evaluator(Grounder(args.encoder or policy.checkpoint.encoder), policy, condition)
         for name in learned:
-            scores[name] = Score([one for each in tqdm(seeds, name) for one in evaluator.run(name, each, conditions)])
+            scores[name] = Score([evaluator.run(name, each) for each in tqdm(seeds, name)])
     text = "\n".join(f"{name} by {args.prompt}: {score}" for name, score in scores.items())
     return Outcome(text, {"tasks": {name: score.to_dict() for name, score in scores.items()}})

@@ -188,7 +188,7 @@ class Replay:
             policy.require_trained_for(result.subtask.roles)
         except SagaError as error:
             result.notes.append(str(error))
-            if not any(role in policy.checkpoint.roles for role in result.subtask.roles):
+            if not any(roles & result.subtask.roles.keys() for roles in policy.checkpoint.role_sets):
                 return None
         return policy.begin(scene, "replay", self.seed)
 

@@ -14,11 +14,11 @@ from saga_core import poses
 from saga_core.arrays import Array, Floats
 from saga_core.poses import Pose
 from saga_fsd.instructions import RELATIONS, Placing
-from saga_sim import layouts, textures
+from saga_sim import layouts
 from saga_sim.layouts import Layout, Prop
-from saga_sim.objects import Kind
-from saga_sim.shapes import Part, box, cylinder, lathe
-from saga_sim.trials import AT_REST_MPS, Trial
+from saga_sim.objects import Kind, tools
+from saga_sim.tasks.placing import PickAndPlace
+from saga_sim.trials import AT_REST_MPS
 from saga_sim.world import World
 
 DIRECTIONS = {"left of": (0, 1), "right of": (0, -1), "in front of": (-1, 0), "behind": (1, 0)}
@@ -31,7 +31,7 @@ MOVED_M, TIPPED_RAD = 0.02, math.radians(45)
 
 
 @dataclass(frozen=True, eq=False)
-class PlaceTrial(Trial):
+class PlaceTrial(PickAndPlace):
     """`starts` holds the pose of each free prop at the start."""
 
     placing: Placing
@@ -74,7 +74,7 @@ def build(rng: Generator, training: bool) -> PlaceTrial:
         thing, *others = (kind.name for kind in kinds)
         anchors = {"on": others[-1:], "in": ["basket"]}.get(relation, rng.permutation([*others, "basket"]).tolist())
         placing = Placing(thing, relation, tuple(anchors[: 1 + (relation == "between")]))
-        layout = layouts.tabletop(rng, kinds)
+        layout = layouts.tabletop(rng, kinds, training)
         if relation in ("on", "in") or (
             not _holds(placing, layout, _centre(layout.prop(thing))[None])[0] and _has_room(placing, layout)
         ):
@@ -121,13 +121,4 @@ def _radius(prop: Prop) -> float:
     return max(prop.size[:2]) / 2
 
 
-def _plate(rng: Generator) -> list[Part]:
-    white, trim = (238, 238, 232), [(40, 70, 160), (40, 120, 80), (190, 150, 60)][rng.integers(3)]
-    glaze = textures.bands((0, white), (0.53, trim), (0.57, white), (0.64, (205, 205, 200)), (0.66, white))
-    profile = [(0, 0), (0.06, 0), (0.095, 0.018), (0.095, 0.022), (0.068, 0.012), (0, 0.012)]
-    rim = box((0.028, 0.05, 0.004), white).at((0.081, 0, 0.015), pitch=-0.35)
-    hulls = [cylinder(0.068, 0.012, white), *(rim.at(yaw=math.tau * index / 12) for index in range(12))]
-    return [lathe(profile, glaze, smooth=False, sides=32).decoration(), *(hull.collider() for hull in hulls)]
-
-
-SUPPORTS = (Kind("plate", "white", _plate),)
+SUPPORTS = (Kind("plate", "white", tools.plate),)

@@ -92,7 +92,8 @@ class Bench:
                 image.publish(images.set_image(Image(header=header), np.full((48, 64), self.depth_mm, np.uint16)))
 
     def _ground(self, request, response):
-        points = np.random.default_rng(0).uniform((0.7, -0.3, 0.1), (1.0, 0.3, 0.11), (2000, 3)).astype(np.float32)
+        points = np.random.default_rng(0).uniform((0.6, -0.15, -0.15), (0.6, 0.15, 0.15), (2000, 3))
+        points = poses.transform(LOOK_POSE, points).astype(np.float32)
         heat, matches = np.zeros((len(points), len(ROLES)), np.float32), {}
         for index, prompt in enumerate(request.subtask.prompts):
             heat[:, ROLES.index(prompt.role)] = np.linalg.norm(points - points[index], axis=1) < 0.04

@@ -3,13 +3,19 @@ import signal
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import PointStamped
 from saga_interfaces.action import ExecuteTask
-from saga_interfaces.msg import Prompt, Subtask
+from saga_interfaces.msg import Prompt, Subtask, ToolUse
+from sensor_msgs.msg import Image
 
+from saga_core import poses
 from saga_core.errors import Code, SagaError
 from saga_executive.clients.tasks import Goal, TaskClient
 from saga_executive.nodes import job
+from saga_ros import images
 from saga_ros.nodes import messages
+from saga_spot.kinematics import LOOK_POSE
+from saga_vlm.testing import serving
 
 TASK = "put the mug in the basket"
 REAL = {"simulated": False, "accepts_simulation_only": True}
@@ -38,7 +44,7 @@ def test_the_action_carries_every_code():
 def test_bad_goals_are_refused_before_anything_moves(bench):
     for goal, reason in [
         (Goal(subtasks=[Subtask(prompts=[Prompt(role="grab", text="mug")])]), "unknown role 'grab'"),
-        (Goal(subtasks=[Subtask(prompts=[Prompt(role="step_on", text="stair")])]), "never trained"),
+        (Goal(subtasks=[Subtask(prompts=[Prompt(role="function", text="blade")])]), "never trained"),
         (Goal(instruction="do not put the mug in the basket"), "did not understand"),
         (Goal(instruction=TASK, timeout_sec=float("nan")), "timeout_sec"),
         (Goal(), "either an instruction or subtasks"),
@@ -154,3 +160,43 @@ def test_saga_stop_ends_the_task(bench):
     bench.until_acting()
     assert finish(bench, bench.saga("stop"))[0] == "Stopped the task.\n"
     assert bench.result().code == Code.CANCELLED
+
+
+def test_a_click_in_rviz_becomes_a_pixel(bench, tmp_path):
+    click = PointStamped(header=messages.header(0.0, "odom"))
+    click.point.x, click.point.y, click.point.z = poses.transform(LOOK_POSE, np.array([0.6, 0, 0])).tolist()
+    clicks = bench.session.node.create_publisher(PointStamped, "/clicked_point", 1)
+    bench.session.node.create_timer(0.2, lambda: clicks.publish(click))
+    out, _ = finish(bench, bench.saga("do", "--click=grasp", "--role=place=bin", "--dry-run", "--json", cwd=tmp_path))
+    assert json.loads(out)["subtasks"] == ['place="bin" grasp="@hand:32,24"']
+
+
+def test_a_watched_tool_use_is_only_offered(bench):
+    uses = bench.session.node.create_publisher(ToolUse, "/lab/saga/tool_use", 1)
+    use = ToolUse(tool="ruler", action="right_to_left", viewpoint="operator")
+    bench.session.node.create_timer(0.2, lambda: uses.publish(use))
+    process = bench.saga("do", "--like-icub=cube", "--icub-namespace=lab")
+    print("no", file=process.stdin, flush=True)
+    out, err = finish(bench, process)
+    assert 'indirect_contact="cube" motion="to the right"' in err
+    assert (out, bench.motions()) == ("Declined.\n", [])
+
+
+def test_a_named_server_splits_the_instruction(bench, tmp_path):
+    pictures = bench.session.node.create_publisher(Image, "camera/hand/image", 1)
+    bench.session.node.create_timer(0.2, lambda: pictures.publish(images.set_image(Image(), np.zeros((4, 6, 3), "u1"))))
+    with serving(lambda _: '{"subtasks": [{"grasp": "can", "place": "bin"}]}') as url:
+        out, _ = finish(bench, bench.saga("do", "tidy up", "--server", url, "--dry-run", "--json", cwd=tmp_path))
+    assert json.loads(out)["subtasks"] == ['grasp="can" place="bin"']
+
+
+def test_a_target_that_is_gone_is_looked_for_twice_more(bench):
+    bench.client.send(Goal(instruction=TASK))
+    bench.until_acting()
+    bench.depth_mm = 1000
+    result = bench.result()
+    assert (result.code, result.message) == (
+        Code.NOT_FOUND,
+        '"mug" is no longer where it was seen; gave up after 3 attempts',
+    )
+    assert [bool(f.retry) for f in bench.client.feedback if f.phase == "looking"] == [False, True, True]

@@ -14,7 +14,7 @@ from saga_core.chunks import Chunk
 from saga_core.errors import Code, SagaError
 from saga_core.gate import Limits
 from saga_core.scenes import GroundedScene, Match
-from saga_core.subtasks import Click, Subtask
+from saga_core.subtasks import Click, Embedding, Subtask
 from saga_ros import domains, parameters
 from saga_ros.nodes import messages
 from saga_ros.nodes.base import SagaNode, run
@@ -118,7 +118,8 @@ def test_messages_come_back_as_they_were_sent():
         chunk.vectors.tolist(),
     )
 
-    subtask = Subtask({"grasp": "caf\u00e9 cup", "place": Click("hand", 0, 7)}, "gently")
+    tuned = Embedding("tuned", "siglip", (0.5, -0.25))
+    subtask = Subtask({"grasp": "caf\u00e9 cup", "place": Click("hand", 0, 7), "avoid": tuned}, tuned)
     assert messages.to_subtask(over_the_wire(messages.from_subtask(subtask))) == subtask
 
     matches = {"grasp": Match("cup", True, 0.5, "hand", (3, 4), (1.0, 2.0, 3.0))}

@@ -11,13 +11,15 @@ from saga_core.arrays import Floats
 from saga_core.chunks import Chunk
 from saga_core.errors import Code, SagaError
 from saga_core.poses import Pose
-from saga_core.robot import RobotState
+from saga_core.robot import RobotState, Snapshot
 from saga_core.scenes import GroundedScene
 from saga_core.subtasks import Click, Subtask
 from saga_executive import look
+from saga_executive.watching import GraspWatch
 
 DONE_CHUNKS = 2
 MAX_SUBTASKS = 100
+MAX_RETRIES = 2
 AVOID_GRID_M = 0.01
 
 
@@ -50,13 +52,15 @@ class Task:
     - LOOKING: send the robot the chunks that `step` returns.
     - GROUNDING: ground `subtask` on frames taken at or after `not_before`, and call `grounded`.
     - CONFIRMING: call `confirm` once the operator has agreed.
-    - ACTING: have the policy act on `scene` under `goal_id`, and pass each of its chunks to `observe`.
+    - ACTING: have the policy act on `scene` under `goal_id`, pass each of its chunks to `observe`, and each
+      depth snapshot to `watch`.
 
     Call `fail` with whatever else goes wrong. Each subtask goes through `phases`. Each look steps back towards
     where the one before stood, unless that subtask walked; the first steps towards `retrace_to`.
 
     Attributes:
         error: Why a finished task failed; None when it succeeded.
+        retry: Why the current subtask was begun again; empty in its first attempt.
         avoid: (N, 3) points that the current motion keeps clear of.
     """
 
@@ -69,12 +73,15 @@ class Task:
         phases: Sequence[Phase] = FULL,
         retrace_to: Pose | None = None,
     ) -> None:
-        self.name, self.subtasks, self.timeouts = name, tuple(subtasks), timeouts
+        self.name, self.subtasks, self.timeouts = name, list(subtasks), timeouts
+        self.retry = ""
+        self._phases, self._attempt = tuple(phases), 0
         self.scene: GroundedScene | None = None
         self.error: SagaError | None = None
         self.avoid: Floats = np.empty((0, 3))
         self.not_before, self._retrace_to = 0.0, retrace_to
         self.index, self.phase, self._done = 0, Phase.FINISHED, 0
+        self._watch: GraspWatch | None = None
         self._plan = deque(_plan(self.subtasks, phases))
         self._advance(now)
 
@@ -102,12 +109,14 @@ class Task:
                 SagaError(f"still {self.phase.value} after {limit_sec:g} s, so the task was ended", Code.TIMED_OUT)
             )
         elif self.phase is Phase.ACTING and now - self._heard > self.timeouts.silence_sec:
-            self.fail(SagaError(f"no chunk came for {self.timeouts.silence_sec:g} s; check the load", Code.NODE_SILENT))
+            quiet = f"no chunk came from the policy (or reasoner) node for {self.timeouts.silence_sec:g} s"
+            self.fail(SagaError(f"{quiet}; check its log and the load", Code.NODE_SILENT))
         elif self.phase is Phase.LOOKING and state is not None:
             return self._step_look(state, now, holding)
         return None
 
-    def grounded(self, scene: GroundedScene, now: float) -> None:
+    def grounded(self, scene: GroundedScene, now: float, again: Subtask | None = None) -> None:
+        """`again` names the same things in a later view, which clicks do not. It is the subtask of any retry."""
         if self.phase is not Phase.GROUNDING:
             return
         self.scene = scene
@@ -116,6 +125,9 @@ class Task:
         except SagaError as error:
             self.fail(error)
             return
+        self._again = again or self.subtask
+        grasp = scene.matches.get("grasp")
+        self._watch = GraspWatch(scene.points_of("grasp"), grasp.prompt) if grasp else None
         self.avoid = np.unique(np.round(scene.points_of("avoid") / AVOID_GRID_M), axis=0) * AVOID_GRID_M
         if "avoid" in scene.matches:
             self.avoid = np.vstack([self.avoid, scene.matches["avoid"].point])
@@ -131,17 +143,37 @@ class Task:
             if self._done >= DONE_CHUNKS:
                 self._advance(now)
 
+    @property
+    def is_watching(self) -> bool:
+        """Whether `watch` has a use for snapshots now."""
+        return self.phase is Phase.ACTING and self._watch is not None
+
+    def watch(self, snapshot: Snapshot, now: float, holding: bool = False) -> None:
+        """Begin the subtask again if the thing to grasp has been moved, or the policy keeps missing it."""
+        problem = self._watch.problem(snapshot, holding) if self._watch and self.is_watching else None
+        if problem is None:
+            return
+        if self._attempt >= MAX_RETRIES:
+            self.fail(SagaError(f"{problem}; gave up after {self._attempt + 1} attempts", problem.code))
+        elif _has_clicks(self._again):
+            self.fail(SagaError(f"{problem}; click it again", problem.code))
+        else:
+            self.retry = str(problem)
+            self.subtasks[self.index], self.scene, self._attempt = self._again, None, self._attempt + 1
+            self._plan.extendleft((self.index, phase) for phase in reversed(self._phases))
+            self._advance(now)
+
     def fail(self, error: SagaError) -> None:
         if self.phase is not Phase.FINISHED:
             self.phase, self.error = Phase.FINISHED, error
 
     def _id(self, phase: Phase) -> str:
-        return f"{self.name}/{self.index}/{phase.value}"
+        return f"{self.name}/{self.index}.{self._attempt}/{phase.value}"
 
     def _advance(self, now: float) -> None:
         index, phase = self._plan.popleft() if self._plan else (self.index, Phase.FINISHED)
         if index != self.index:
-            self.scene = None
+            self.scene, self.retry, self._attempt = None, "", 0
         self.index, self.phase = index, phase
         self._began = self._heard = now
         self._done = 0
@@ -158,13 +190,17 @@ class Task:
         return None
 
 
+def _has_clicks(subtask: Subtask) -> bool:
+    return any(isinstance(prompt, Click) for prompt in subtask.roles.values())
+
+
 def _plan(subtasks: Sequence[Subtask], phases: Sequence[Phase]) -> list[tuple[int, Phase]]:
     """A click means a pixel of what the cameras see now, so its subtask is grounded before the arm moves."""
     if len(subtasks) > MAX_SUBTASKS:
         raise SagaError(f"a task has at most {MAX_SUBTASKS} subtasks")
     if not subtasks and Phase.GROUNDING in phases:
         raise SagaError("the task is empty; give an instruction or roles")
-    clicked = [any(isinstance(prompt, Click) for prompt in subtask.roles.values()) for subtask in subtasks]
+    clicked = [_has_clicks(subtask) for subtask in subtasks]
     if any(clicked[1:]):
         raise SagaError("only the first subtask can use clicks, as the cameras move; send the others one by one")
     first = list(phases)

@@ -2,3 +2,4 @@
 
 Prompt[] prompts
 string motion  # Empty where the roles say it all.
+Embedding motion_embedding  # Where there is one, `motion` only names it.

@@ -5,16 +5,19 @@ HEARTBEAT = "saga/heartbeat"
 SCENE = "saga/scene"
 DRIVER_STATUS = "saga/driver_status"
 FAILURES = "saga/failures"
+PATH = "saga/path"
 HEAT_CLOUD = "saga/heat/points"
 HEAT_IMAGE = "saga/heat/{camera}/image"
 
 GROUND = "saga/ground"
+REASON = "saga/reason"
 CHECK_TASK = "saga/check_task"
 CONFIRM = "saga/confirm"
 STOP = "saga/stop"
 EXECUTE_TASK = "saga/execute_task"
 
 DIAGNOSTICS = "/diagnostics"
+CLICKED_POINT = "/clicked_point"
 
 HEARTBEAT_SEC = 0.1
 HEARTBEAT_TIMEOUT_SEC = 0.5

@@ -20,6 +20,7 @@ ARGUMENTS = (
     Argument("hostname", "", "A real Spot's address. Set BOSDYN_CLIENT_USERNAME and BOSDYN_CLIENT_PASSWORD."),
     Argument("enable_motion", "", "Let the robot move. Unless given, a real one is only watched."),
     Argument("allow_simulation_only", "false", "Let a policy that is proven only in simulation move a real robot."),
+    Argument("driver", "saga", "Who publishes images and state: saga, or a spot_ros2 that is already running."),
     Argument("spot_name", "", "The namespace, and the prefix of every frame."),
     *MODEL_ARGUMENTS,
 )
@@ -42,12 +43,15 @@ def processes(values: Values, folder: Path) -> list[Process]:
     simulated, name = values.flag("sim"), values.namespace("spot_name")
     if simulated == bool(values.text("hostname")):
         raise SagaError("pass either sim:=true for the simulator, or hostname:=ADDRESS for a real Spot")
+    if values.text("driver") not in ("saga", "spot_ros2"):
+        raise SagaError(f"driver is saga or spot_ros2, not {values.text('driver')!r}")
     prefix, robot = f"{name}/" if name else "", folder / "robot"
     driver = {
         "hostname": values.text("hostname"),
         "simulator": str(robot) if simulated else "",
         "enable_motion": values.flag("enable_motion", when_empty=simulated),
         "allow_simulation_only": values.flag("allow_simulation_only"),
+        "publish_sensors": values.text("driver") != "spot_ros2",
         "frame_prefix": prefix,
     }
     scene = ["--run-dir", str(robot), "--referee", str(folder / REFEREE), "--seed", str(values.whole("seed"))]

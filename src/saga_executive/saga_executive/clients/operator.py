@@ -5,11 +5,14 @@ import select
 import sys
 import termios
 import webbrowser
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from saga_core.subtasks import Subtask
 from saga_executive.clients.tasks import TaskClient
 from saga_executive.outputs import unused_path
+from saga_ros.clients.session import Session
 from saga_ros.nodes import messages
 
 
@@ -17,7 +20,7 @@ def follow(client: TaskClient) -> Any:
     """Show each phase as it comes, and return the result."""
     for feedback in client.updates():
         if feedback.phase != "confirming":
-            _say(describe(feedback))
+            say(describe(feedback))
         elif _agrees(client, feedback):
             client.confirm()
         else:
@@ -27,8 +30,14 @@ def follow(client: TaskClient) -> Any:
 
 def describe(feedback: Any) -> str:
     if feedback.phase in ("grounding", "acting"):
-        return f"{feedback.phase}: {messages.to_subtask(feedback.subtask)}"
+        return f"{feedback.phase}: {spelled(messages.to_subtask(feedback.subtask))}"
+    if feedback.phase == "looking" and feedback.retry:
+        return f"looking again: {feedback.retry}"
     return "waiting for the graph" if feedback.phase == "waiting" else str(feedback.phase)
+
+
+def spelled(subtask: Subtask) -> str:
+    return f'{subtask} motion="{subtask.motion}"' if subtask.motion else str(subtask)
 
 
 def describe_matches(matches: Any) -> str:
@@ -52,11 +61,16 @@ def _agrees(client: TaskClient, feedback: Any) -> bool:
         question = f"{describe_matches(feedback.matches)}\nThe robot will act on the heatmaps in {path}."
         if sys.stdin.isatty() and (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             webbrowser.open(path.resolve().as_uri())
+    return ask(client.session, question, lambda: client.finished)
+
+
+def ask(session: Session, question: str, is_moot: Callable[[], bool] = lambda: False) -> bool:
+    """Only a clear yes counts."""
     if sys.stdin.isatty():
         termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question is no answer to it.
-    _say(f"{question} Go ahead? [y/N] ", end="")
-    client.wait(lambda: select.select([sys.stdin], [], [], 0)[0])
-    return not client.finished and _read_line().strip().lower() in (b"y", b"yes")
+    say(f"{question} Go ahead? [y/N] ", end="")
+    session.wait(lambda: is_moot() or bool(select.select([sys.stdin], [], [], 0)[0]))
+    return not is_moot() and _read_line().strip().lower() in (b"y", b"yes")
 
 
 def _read_line() -> bytes:
@@ -65,5 +79,5 @@ def _read_line() -> bytes:
         return unbuffered.readline()
 
 
-def _say(text: str, end: str = "\n") -> None:
+def say(text: str, end: str = "\n") -> None:
     print(text, end=end, file=sys.stderr, flush=True)

@@ -9,21 +9,26 @@ from saga_interfaces.action import ExecuteTask
 from saga_interfaces.msg import ActionChunk, GoalFailure, Heartbeat
 from std_srvs.srv import Trigger
 
+from saga_core.chunks import STEP_SEC
 from saga_core.errors import Code, SagaError
+from saga_core.robot import Snapshot
 from saga_core.subtasks import Subtask
 from saga_executive.machine import Phase
 from saga_executive.nodes.job import Job, Parameters
 from saga_executive.nodes.peers import Peers
+from saga_executive.nodes.reasoned import ReasonedJob
 from saga_ros import names
 from saga_ros.nodes import messages, qos
 from saga_ros.nodes.base import OK, Health, SagaNode, run
+from saga_ros.nodes.sensors import Feed
 
 
 class Executive(SagaNode[Parameters]):
     def __init__(self, **options: Any) -> None:
         super().__init__("executive", Parameters(), **options)
         self._job: Job | None = None
-        self._elapsed = self._last_now = 0.0
+        self._feed: Feed | None = None
+        self._elapsed = self._last_now = self._watched_at = 0.0
 
     def configure(self) -> None:
         self._peers = Peers(self)
@@ -46,6 +51,7 @@ class Executive(SagaNode[Parameters]):
 
     def cleanup(self) -> None:
         self._server.destroy()
+        self._peers.reasoner.destroy()
 
     def health(self) -> Health:
         return OK, self._job.feedback().phase if self._job else "idle", {}
@@ -59,7 +65,7 @@ class Executive(SagaNode[Parameters]):
         self._start(goal, None)
 
     def _start(self, goal: Any, handle: Any) -> Job:
-        self._job = Job(goal, self._peers, self.params)
+        self._job = (ReasonedJob if goal.fsd else Job)(goal, self._peers, self.params)
         self._handle, self._ended = handle, Future()
         self._reported: tuple[str, int] | None = None
         return self._job
@@ -103,6 +109,7 @@ class Executive(SagaNode[Parameters]):
             self._finish(job.task.error)
             return
         self._beat()
+        self._watch(bool(job and job.moves and job.task and job.task.is_watching))
         if job and (state := ((feedback := job.feedback()).phase, feedback.subtask_index)) != self._reported:
             self._reported = state
             self.get_logger().info(feedback.phase)
@@ -111,8 +118,10 @@ class Executive(SagaNode[Parameters]):
 
     def _finish(self, error: SagaError | None) -> None:
         if self._job:
+            self._job.close()
             self._job = None
             self._beat()
+            self._watch(False)
             self._ended.set_result(error)
             self.executor.wake()
             if self._handle is None and self.active:
@@ -132,6 +141,19 @@ class Executive(SagaNode[Parameters]):
             self._elapsed += max(0.0, now - self._last_now)
         self._last_now = now
         return self._elapsed
+
+    def _watch(self, wanted: bool) -> None:
+        """Depth is subscribed to only while a grasp is under way."""
+        if wanted and self._feed is None:
+            self._feed = Feed(self, self.params, False, self._on_snapshot)
+        elif self._feed and not wanted:
+            self._feed.close()
+            self._feed = None
+
+    def _on_snapshot(self, snapshot: Snapshot) -> None:
+        if self._job and (task := self._job.task) and snapshot.stamp - self._watched_at >= 0.75 * STEP_SEC:
+            self._watched_at = snapshot.stamp
+            task.watch(snapshot, self._time(), self._peers.driver.holding)
 
     def _on_chunk(self, message: Any) -> None:
         if self._job and (task := self._job.task) and message.goal_id == task.acting_id:

@@ -15,6 +15,7 @@ from saga_executive import parser
 from saga_executive.machine import FULL, Phase, Task, Timeouts
 from saga_executive.nodes.peers import Peers, silent
 from saga_ros.nodes import messages
+from saga_ros.nodes.sensors import FeedParameters
 from saga_ros.parameters import parameter
 from saga_ros.transforms import set_stamp
 
@@ -24,7 +25,7 @@ _ASKING = (Phase.CONFIRMING, Phase.LOOKING, Phase.GROUNDING, Phase.CONFIRMING, P
 
 
 @dataclass(frozen=True)
-class Parameters:
+class Parameters(FeedParameters):
     timeouts: Timeouts = parameter(Timeouts(), "Seconds for a phase, or between two chunks.", positive=True)  # noqa: RUF009
     startup_sec: float = parameter(60.0, "How long a task waits for nodes that have never answered.", positive=True)
     has_robot: bool = parameter(True, "False for recorded data: there is then no driver and no look pose.")
@@ -72,10 +73,13 @@ class Job:
         if task.phase is Phase.GROUNDING:
             self._ground(task, now)
 
+    def close(self) -> None:
+        """The goal has ended, in whatever way."""
+
     def feedback(self) -> Any:
         feedback = ExecuteTask.Feedback(phase="waiting")
         if task := self.task:
-            feedback.phase, feedback.subtask_index = task.phase.value, task.index
+            feedback.phase, feedback.subtask_index, feedback.retry = task.phase.value, task.index, task.retry
             if task.subtasks:
                 feedback.subtask = messages.from_subtask(task.subtask)
             if task.scene:
@@ -140,6 +144,7 @@ class Job:
             frames = f"grounding works in frame {answer.scene.header.frame_id} and the driver in {fixed}"
             raise SagaError(f"{frames}; give all nodes the same fixed_frame", Code.NO_TRANSFORM)
         answer.scene.goal_id = task.acting_id
-        task.grounded(messages.to_scene(answer.scene), now)
+        again = messages.to_subtask(answer.again) if answer.again.prompts else None
+        task.grounded(messages.to_scene(answer.scene), now, again)
         if task.phase is not Phase.FINISHED and self.goal.mode == self.goal.RUN:
             self.peers.scenes.publish(answer.scene)

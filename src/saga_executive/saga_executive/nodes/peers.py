@@ -4,6 +4,8 @@ import math
 import time
 from typing import Any
 
+from rclpy.action import ActionClient
+from saga_interfaces.action import Reason
 from saga_interfaces.msg import ActionChunk, DriverStatus, GroundedScene
 from saga_interfaces.srv import CheckTask, Ground
 
@@ -24,6 +26,7 @@ class Peers:
         self.scenes = node.create_publisher(GroundedScene, names.SCENE, qos.NEWEST)
         self.grounding = node.create_client(Ground, names.GROUND)
         self.policy = node.create_client(CheckTask, names.CHECK_TASK)
+        self.reasoner = ActionClient(node, Reason, names.REASON)
         node.create_subscription(DriverStatus, names.DRIVER_STATUS, self._on_driver, qos.NEWEST)
 
     def require_robot(self, goal_id: str = "") -> None:

@@ -60,15 +60,18 @@ class GroundingNode(SagaNode[Parameters]):
             subtask = messages.to_subtask(request.subtask)
             snapshot = await next_snapshot(self, to_seconds(request.not_before), self.params.patience_sec)
             require_depth(snapshot)
-            response.scene, response.heatmaps = await self._worker.run(lambda: self._ground(snapshot, subtask))
+            await self._worker.run(lambda: self._ground(snapshot, subtask, response))
         except SagaError as error:
             response.failure = messages.from_error(error)
         return response
 
-    def _ground(self, snapshot: Snapshot, subtask: Subtask) -> tuple[Any, Any]:
+    def _ground(self, snapshot: Snapshot, subtask: Subtask, response: Any) -> None:
         began, fixed = time.perf_counter(), self.params.layout.frames.fixed
         robot = arm_capsules(snapshot.state) if snapshot.state else None
-        scene = self._grounder.ground(self._grounder.features(snapshot, robot), subtask)
+        features = self._grounder.features(snapshot, robot)
+        scene = self._grounder.ground(features, subtask)
+        if all(match.found for match in scene.matches.values()):
+            response.again = messages.from_subtask(self._grounder.remember(features, subtask))
         self._figures["grounding_sec"] = round(time.perf_counter() - began, 2)
 
         header, pictures = messages.header(scene.stamp, fixed), [overlay(frame, scene) for frame in snapshot.frames]
@@ -76,7 +79,8 @@ class GroundingNode(SagaNode[Parameters]):
         for frame, picture in zip(snapshot.frames, pictures, strict=True):
             seen_from = messages.header(frame.stamp, topics.sensor_frame(frame.camera, self.params.frame_prefix))
             self._overlays[frame.camera].publish(images.set_image(Image(header=seen_from), picture))
-        return messages.from_scene(scene, fixed), displays.strip(snapshot.frames, pictures, header)
+        response.scene = messages.from_scene(scene, fixed)
+        response.heatmaps = displays.strip(snapshot.frames, pictures, header)
 
 
 def main() -> None:

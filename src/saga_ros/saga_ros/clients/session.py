@@ -21,6 +21,14 @@ from saga_ros.nodes import qos
 T = TypeVar("T")
 
 
+def absolute(namespace: str) -> str:
+    try:
+        validate_namespace(namespace := f"/{namespace.strip('/')}")
+    except InvalidNamespaceException:
+        raise SagaError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores") from None
+    return namespace
+
+
 class Session:
     """Use it in a `with` block. Callbacks run only inside `wait` and the methods that wait.
 
@@ -28,10 +36,7 @@ class Session:
     """
 
     def __init__(self, name: str = "saga", namespace: str = "") -> None:
-        try:
-            validate_namespace(namespace := f"/{namespace.strip('/')}")
-        except InvalidNamespaceException:
-            raise SagaError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores") from None
+        namespace = absolute(namespace)
         domains.use_large_segments()
         self.context = rclpy.Context()
         rclpy.init(args=[], context=self.context, signal_handler_options=SignalHandlerOptions.NO)

@@ -14,7 +14,7 @@ from saga_core.chunks import ACTION_SIZE, Chunk
 from saga_core.errors import Code, SagaError
 from saga_core.robot import RobotState
 from saga_core.scenes import GroundedScene, Match
-from saga_core.subtasks import ROLES, Click, Prompt, Subtask
+from saga_core.subtasks import ROLES, Click, Embedding, Prompt, Subtask
 from saga_ros.transforms import set_pose, set_stamp, to_pose, to_seconds
 
 
@@ -43,19 +43,20 @@ def from_subtask(subtask: Subtask) -> Any:
     prompts = [
         msg.Prompt(role=role, camera=prompt.camera, u=_int32(prompt.u), v=_int32(prompt.v))
         if isinstance(prompt, Click)
-        else msg.Prompt(role=role, text=prompt)
+        else msg.Prompt(role=role, text=str(prompt), embedding=_from_embedding(prompt))
         for role, prompt in subtask.roles.items()
     ]
-    return msg.Subtask(prompts=prompts, motion=subtask.motion)
+    return msg.Subtask(prompts=prompts, motion=str(subtask.motion), motion_embedding=_from_embedding(subtask.motion))
 
 
 def to_subtask(message: Any) -> Subtask:
     roles: dict[str, Prompt] = {}
     for prompt in message.prompts:
-        if prompt.role in roles or (prompt.camera and prompt.text):
+        described = _described(prompt.text, prompt.embedding)
+        if prompt.role in roles or (prompt.camera and described):
             raise SagaError(f"role {prompt.role} is given twice; a role names one thing")
-        roles[prompt.role] = Click(prompt.camera, prompt.u, prompt.v) if prompt.camera else prompt.text
-    return Subtask(roles, message.motion)
+        roles[prompt.role] = Click(prompt.camera, prompt.u, prompt.v) if prompt.camera else described
+    return Subtask(roles, _described(message.motion, message.motion_embedding))
 
 
 def from_matches(matches: Mapping[str, Match]) -> list[Any]:
@@ -135,6 +136,16 @@ def to_error(message: Any) -> SagaError | None:
     if message.code == Code.NONE:
         return None
     return SagaError(message.message, next((code for code in Code if code == message.code), Code.ROBOT_FAULT))
+
+
+def _from_embedding(described: str | Embedding) -> Any:
+    if isinstance(described, str):
+        return msg.Embedding()
+    return msg.Embedding(encoder=described.encoder, vector=array.array("f", described.vector))
+
+
+def _described(text: str, embedding: Any) -> str | Embedding:
+    return Embedding(text, embedding.encoder, tuple(embedding.vector)) if len(embedding.vector) else text
 
 
 def _flat(values: Floats, typecode: str) -> Any:

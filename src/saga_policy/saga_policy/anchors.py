@@ -35,7 +35,7 @@ def thinned(scene: GroundedScene, rng: Generator) -> GroundedScene:
 
 
 def heated_roles(scene: GroundedScene) -> list[str]:
-    return [role for role, heated in zip(ROLES, scene.heat.any(axis=0), strict=True) if heated]
+    return [ROLES[index] for index in np.flatnonzero(scene.heat.any(axis=0))]
 
 
 class Anchor(NamedTuple):

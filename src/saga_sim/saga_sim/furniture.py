@@ -65,7 +65,7 @@ def basket(rng: Generator, training: bool) -> list[Part]:
 def shelf(rng: Generator, width: float, board: float, gap: float, training: bool) -> list[Part]:
     """Open towards -x and 30 cm deep, with a board whose top is at `board` and another `gap` above it."""
     paint, height = _surface(rng, training), board + gap + 0.02
-    boards = [box((0.3, width, 0.02), paint).at((0, 0, top - 0.01)) for top in (board - 0.3, board, height)]
+    boards = [box((0.3, width, 0.02), paint).at((0, 0, top - 0.01)) for top in (board / 3, board, height)]
     sides = [box((0.3, 0.02, height), paint).at((0, side * (width / 2 + 0.01), height / 2)) for side in (-1, 1)]
     return [*boards, *sides, box((0.01, width, height), paint).at((0.145, 0, height / 2))]
 

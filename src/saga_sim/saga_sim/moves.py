@@ -165,7 +165,7 @@ class Obstacle:
         side = self.habit if abs(left) < 0.1 * self.radius else -math.copysign(1, left)
         swerve = math.asin(min(1, self.radius / distance)) + 2 * max(1 - distance / self.radius, 0)
         bearing = math.atan2(offset[1], offset[0]) + side * swerve
-        return np.r_[here[:2] + length * np.array([math.cos(bearing), math.sin(bearing)]), goal[2]]
+        return np.array([here[0] + length * math.cos(bearing), here[1] + length * math.sin(bearing), goal[2]])
 
 
 def _step(now: Situation, body: Pose, hand: Pose, closed: bool, done: bool = False) -> Next:

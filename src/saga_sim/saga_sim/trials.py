@@ -50,6 +50,11 @@ class Trial(ABC):
         """Ways to phrase the motion, the usual one first."""
         return ("",)
 
+    @property
+    def wholes(self) -> Mapping[str, str]:
+        """By role, the larger prop that its entity belongs to. Words may well ground on that, so training clicks it too."""
+        return {}
+
     def variants(self) -> list["Trial"]:
         """All that can be demonstrated in this scene."""
         return [self]

@@ -84,7 +84,8 @@ class Collector:
     ) -> Iterator[Grounded]:
         """None where the heat is on another thing than the expert would act on."""
         try:
-            roles = (trial.words() if in_words else trial.clicks(rng)).roles
+            clicked = replace(trial, entities={**trial.entities, **trial.wholes}) if rng.random() < 0.3 else trial
+            roles = (trial.words() if in_words else clicked.clicks(rng)).roles
         except SagaError:
             return
         subtask = Subtask(roles, str(rng.choice(trial.motions)) if rng.random() < 0.5 else trial.motions[0])
@@ -104,6 +105,10 @@ class Collector:
 
 
 def _is_on_its_prop(scene: GroundedScene, trial: Trial, role: str) -> bool:
-    low, high = extent([replace(part, solid=True) for part in trial.world.layout.prop(trial.prop(role)).parts])
-    hot = poses.transform(poses.invert(trial.pose(role)), scene.points_of(role))
-    return len(hot) > 0 and bool(((hot > low - 0.04) & (hot < high + 0.04)).all(axis=1).mean() > 0.6)
+    hot = scene.points_of(role)
+    inside = np.zeros(len(hot), bool)
+    for name in {trial.prop(role), trial.wholes.get(role, trial.prop(role))}:
+        low, high = extent([replace(part, solid=True) for part in trial.world.layout.prop(name).parts])
+        points = poses.transform(poses.invert(trial.world.pose_of(name)), hot)
+        inside |= ((points > low - 0.04) & (points < high + 0.04)).all(axis=1)
+    return bool(inside.sum() > 0.6 * len(hot))

@@ -9,7 +9,7 @@ from saga_policy import SHIPPED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, nargs="+", metavar="FOLDER", help="of episodes, as `saga collect` writes")
+    parser.add_argument("data", type=Path, nargs="+", metavar="FOLDER", help="from `saga dataset` or `saga collect`")
     parser.add_argument("--out", type=Path, required=True, help="checkpoint to write; the same command resumes a run")
     parser.add_argument("--steps", type=positive_int, help="batches of 256 (default: 12000, or 1000 with --from)")
     parser.add_argument("--learning-rate", type=float, help="default: 0.002, or 0.0003 with --from")

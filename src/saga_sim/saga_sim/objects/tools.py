@@ -1,28 +1,41 @@
 """Tools, and things to keep clear of. Each rests on z = 0 and is centred on the z axis."""
 
+import itertools
 import math
 
+import numpy as np
 from numpy.random import Generator
 
 from saga_sim.shapes import Part, box, cylinder, lathe
-from saga_sim.textures import WHITE, bands, mottled, wood
+from saga_sim.textures import WHITE, bands, mottled
 
 BRUSH_HEAD_M, BRUSH_GRIP_M = 0.06, -0.045
 """Along the brush's x axis: the middle of its head, and where to hold it."""
 
 
 def brush(rng: Generator, training: bool) -> list[Part]:
-    """A hand brush that stands on its bristles and on the end of its handle, head towards x."""
-    paint = [(40, 95, 190), (200, 45, 40), (40, 150, 90), (235, 180, 40)][2 * rng.integers(2) + training]
-    bristles = mottled(rng, (215, 185, 120) if rng.random() < 0.5 else (60, 55, 50), 0.3, (2, 110))
-    tuft = box((0.1, 0.05, 0.032), bristles)
-    tuft.vertices[tuft.vertices[:, 2] > 0] *= (0.85, 0.7, 1)
-    head = [
-        tuft.at((BRUSH_HEAD_M, 0, 0.016)),
-        box((0.09, 0.038, 0.014), wood(rng, (190, 145, 90))).at((BRUSH_HEAD_M, 0, 0.039)),
+    """A hand brush with a wooden or painted handle and a fan of bristles, which points towards x."""
+    paint = [(40, 95, 190), (200, 45, 40), (190, 140, 80), (60, 140, 90)][2 * rng.integers(2) + training]
+    straw = np.array([(220, 185, 110), (175, 125, 65)][rng.integers(2)])
+    bristles = []
+    for across, height in itertools.product(np.linspace(-1, 1, 15), (0.006, 0.018, 0.03)):
+        red, green, blue = (straw * rng.uniform(0.55, 1.12)).astype(int).tolist()
+        tuft = cylinder(0.0022, rng.uniform(0.072, 0.084), (red, green, blue), sides=3).lying()
+        bristles.append(
+            tuft.at((0.034, 0.02 * across, 0.01 + 0.55 * height), pitch=0.1 - 6 * (height - 0.005), yaw=0.2 * across)
+        )
+    core = box((0.07, 0.044, 0.018), mottled(rng, (120, 85, 45), 0.25, (90, 2))).at((0.066, 0, 0.019))
+    ferrule = box((0.028, 0.048, 0.026), (200, 202, 208)).at((0.024, 0, 0.021))
+    profile = [(0, 0), (0.009, 0.004), (0.013, 0.035), (0.009, 0.08), (0.013, 0.105), (0.022, 0.121), (0, 0.123)]
+    handle = (
+        lathe(profile, mottled(rng, paint, 0.05, (3, 40)), sides=12).scaled((0.7, 1, 1)).lying().at((-0.111, 0, 0.02))
+    )
+    return [
+        *(part.decoration().labelled("head") for part in (*bristles, core, ferrule)),
+        handle.decoration().labelled("handle"),
+        box((0.1, 0.054, 0.036), paint).at((BRUSH_HEAD_M, 0, 0.018)).collider(),
+        box((0.121, 0.024, 0.028), paint).at((-0.05, 0, 0.014)).collider(),
     ]
-    handle = box((0.13, 0.024, 0.024), paint).at((-0.046, 0, 0.0235), pitch=-0.18)
-    return [*(part.labelled("head") for part in head), handle.labelled("handle")]
 
 
 def plate(rng: Generator) -> list[Part]:

@@ -1,7 +1,7 @@
 """Moving things with the hand itself. Left and right are the robot's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -78,6 +78,10 @@ class CloseDrawer(Trial):
     @property
     def motions(self) -> Sequence[str]:
         return "close", "shut", "push shut"
+
+    @property
+    def wholes(self) -> Mapping[str, str]:
+        return {"direct_contact": "cabinet"}
 
     def gap(self) -> float:
         return -float((poses.invert(self.world.pose_of("cabinet")) @ self.pose("direct_contact"))[0, 3])

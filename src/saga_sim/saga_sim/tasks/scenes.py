@@ -128,7 +128,7 @@ def _wiping(rng: Generator, training: bool, brush: bool, plate: bool) -> Trial:
 
 def wipe_table(rng: Generator, training: bool) -> Trial:
     """With a sponge, or with a brush that may have to avoid a plate; never with the roles of `clean_avoid`."""
-    style = rng.integers(4)
+    style = int(rng.integers(4))
     return _wiping(rng, training, brush=style >= 2, plate=style >= 2 and rng.random() < 0.8)
 
 
@@ -159,10 +159,12 @@ def walk_to_table(rng: Generator, training: bool) -> Trial:
     return WalkTo(World(layout), roles, habit=_sign(rng))
 
 
-def _stair(rng: Generator, training: bool, depth: float, width: float) -> Prop:
-    """With its nose at x = 0."""
+def _stairs(rng: Generator, training: bool, depth: float, width: float, landing_depth: float) -> tuple[Prop, Prop]:
+    """A "stair" with its nose at x = 0, and the "landing" that it leads up to."""
     parts = furniture.stair(rng, depth, width, rng.uniform(0.1, 0.17), training)
-    return Prop("stair", parts, poses.from_parts((depth / 2, 0, 0)))
+    upper = [part.scaled((landing_depth / depth, 1, 2)) for part in parts]
+    stair = Prop("stair", parts, poses.from_parts((depth / 2, 0, 0)))
+    return stair, Prop("landing", upper, poses.from_parts((depth + landing_depth / 2, 0, 0)))
 
 
 def _some_steps_ahead(rng: Generator) -> poses.Pose:
@@ -170,20 +172,14 @@ def _some_steps_ahead(rng: Generator) -> poses.Pose:
 
 
 def step_onto_stair(rng: Generator, training: bool) -> Trial:
-    """The stair leads up to a second step, set further back."""
     depth = rng.uniform(0.4, 0.6)
-    stair = _stair(rng, training, depth, rng.uniform(0.8, 1.3))
-    upper = [part.scaled((1, 1, 2)) for part in stair.parts]
-    landing = Prop("landing", upper, poses.from_parts((1.5 * depth, 0, 0)))
-    return StepOn(
-        World(layouts.empty_room(rng, training).adding(stair, landing).moved(_some_steps_ahead(rng))),
-        {"step_on": "stair"},
-    )
+    layout = layouts.empty_room(rng, training).adding(*_stairs(rng, training, depth, rng.uniform(0.8, 1.3), depth))
+    return StepOn(World(layout.moved(_some_steps_ahead(rng))), {"step_on": "stair"})
 
 
 def _shelving(rng: Generator, training: bool, edge: float, floor: float) -> tuple[list[Prop], list[Kind]]:
     """A shelf with three things on it, and a basket on a stool to one side."""
-    kinds, side, board = _draw(rng, UPRIGHT, training, 3), _sign(rng), rng.uniform(0.42, 0.55)
+    kinds, side, board = _draw(rng, UPRIGHT, training, 3), _sign(rng), rng.uniform(0.42, 0.55) - floor / 2
     shelf = furniture.shelf(rng, 0.8, board, rng.uniform(0.28, 0.36), training)
     props = [Prop("shelf", shelf, poses.from_parts((edge + 0.15, -0.12 * side, floor)))]
     for kind, slot in zip(kinds, rng.permutation([-0.23, -0.02, 0.19]), strict=True):
@@ -239,9 +235,9 @@ def office(rng: Generator, training: bool) -> Trial:
 def shop(rng: Generator, training: bool) -> Trial:
     """Step onto the stair in front of a shelf, put a thing from the shelf in the basket, and lift the basket."""
     edge = rng.uniform(0.8, 0.9)
-    stair = _stair(rng, training, edge + 0.35, 1.4)
-    props, kinds = _shelving(rng, training, edge, stair.size[2])
-    layout = layouts.empty_room(rng, training).adding(stair, *props).moved(_some_steps_ahead(rng))
+    stair, landing = _stairs(rng, training, 0.42, 1.3, edge - 0.07)
+    props, kinds = _shelving(rng, training, edge, landing.size[2])
+    layout = layouts.empty_room(rng, training).adding(stair, landing, *props).moved(_some_steps_ahead(rng))
     picking = _picking(layout, kinds, ShelfPickAndPlace)
     return StepOn(picking.world, {"step_on": "stair"}, following=(picking, Lift(picking.world, {"grasp": "basket"})))
 

@@ -1,6 +1,7 @@
 """Moving the body. Legs are not simulated: a foot is taken to stand straight below its hip."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,6 +46,10 @@ class StepOn(Trial):
     @property
     def request(self) -> str:
         return f"step onto the {self.entities['step_on']}"
+
+    @property
+    def wholes(self) -> Mapping[str, str]:
+        return {"step_on": "landing"}
 
     def achieved(self) -> bool:
         """Both front footprints lie wholly on the tread, and the front hips have risen by half its height or more."""

@@ -53,6 +53,8 @@ class Grasp:
 
 def find_grasps(thing: Thing, easy_yaw: float, count: int = 8) -> list[Grasp]:
     """Grasps whose whole sweep is clear of everything else, each with a yaw of its own. The best comes first."""
+    if thing.marked[2] < thing.base_z + 0.004:
+        raise NoPlan("the mark is level with the thing's base, so it may mean what the thing stands on")
     covered = thing.others.at(thing.points) > thing.points[:, 2] + 0.005
     if covered.mean() > MAX_COVERED:
         raise NoPlan("something else lies on the thing or leans over it")

@@ -73,7 +73,7 @@ def _beside(spots: Floats, relation: str, references: Sequence[Floats], heading:
         line = complex(*(middle(references[1]) - first))
         along = offsets * np.exp(-1j * np.angle(line))
         off_middle, off_line = np.abs(along.real - abs(line) / 2), np.abs(along.imag)
-        return (off_middle < 0.26 * abs(line)) & (off_line < MAX_OFF_LINE_M), 0.3 * off_middle + off_line
+        return (off_middle < 0.25 * abs(line)) & (off_line < MAX_OFF_LINE_M), 0.3 * off_middle + off_line
     angles = np.abs(np.angle(offsets * np.exp(-1j * (heading + BEARINGS[relation]))))
     gaps = np.abs(offsets) - np.quantile(np.linalg.norm(references[0][:, :2] - first, axis=1), 0.95)
     return (angles < MAX_ANGLE_RAD) & (gaps > 0) & (gaps < MAX_GAP_M), 0.08 * angles + 0.4 * gaps

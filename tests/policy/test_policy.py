@@ -8,6 +8,7 @@ from saga_core import poses
 from saga_core.chunks import HAND
 from saga_core.errors import Code, SagaError
 from saga_core.observations import Observation
+from saga_core.subtasks import Subtask
 from saga_policy import SHIPPED
 from saga_policy.anchors import Anchor, thinned
 from saga_policy.centring import PolicyFrame
@@ -73,11 +74,12 @@ def test_the_cuda_graph_gives_the_chunks_of_the_cpu(policy, scene, observation):
 
 def test_roles_that_it_never_learnt_are_refused(policy):
     assert policy.simulation_only
-    policy.require_trained_for(["grasp", "place", "avoid"])
+    policy.require_trained_for(Subtask({"grasp": "a", "place": "b", "avoid": "c"}))
+    policy.require_trained_for(Subtask({"direct_contact": "a"}, " To the  LEFT"))
     with pytest.raises(SagaError, match="never trained on place; it knows"):
-        policy.require_trained_for(["place"])
-    with pytest.raises(SagaError, match=r"grasp\+place\+step_on"):
-        policy.require_trained_for(["grasp", "place", "step_on"])
+        policy.require_trained_for(Subtask({"place": "b"}))
+    with pytest.raises(SagaError, match=r'with the motion "pull"; it knows .*"to the left"'):
+        policy.require_trained_for(Subtask({"direct_contact": "a"}, "pull"))
 
 
 def test_another_encoder_matters_only_for_a_motion_phrase(policy, scene, observation):

@@ -32,7 +32,7 @@ def test_the_motion_phrase_alone_can_decide_the_way(scene, observation, tmp_path
     samples = Samples.gather(demonstrations, TINY)
     network = training.untrained(TINY, samples, seed=0)
     training.train(network, samples, training.Recipe(400, 8, 0.02), tmp_path / "state")
-    policy = Policy(Checkpoint(network, scene.encoder, samples.role_sets, samples.simulated), torch.device("cpu"))
+    policy = Policy(Checkpoint(network, scene.encoder, samples.skills, samples.simulated), torch.device("cpu"))
     sideways = [policy.begin(each, "").respond(observation).vectors[0, HAND][1] for _, each in demonstrations]
     assert sideways == pytest.approx([0.1, -0.1], abs=0.03)
     assert not policy.simulation_only

@@ -7,8 +7,8 @@ import torch
 
 from saga_core.errors import Code, SagaError
 from saga_core.files import Format
-from saga_core.subtasks import ROLES
 from saga_policy.network import Config, Network
+from saga_policy.skills import Skill
 
 FORMAT = Format("policy checkpoint", 1, Code.BAD_CHECKPOINT)
 
@@ -19,19 +19,23 @@ class Checkpoint:
 
     Attributes:
         encoder: The Hugging Face id of the model whose motion embeddings it takes.
-        role_sets: The combinations of roles that it was trained on.
+        skills: What it was trained on.
         simulation_only: Whether any of that data was simulated, which a real robot must be told to accept.
     """
 
     network: Network
     encoder: str
-    role_sets: frozenset[frozenset[str]]
+    skills: frozenset[Skill]
     simulation_only: bool
+
+    @property
+    def role_sets(self) -> frozenset[frozenset[str]]:
+        return frozenset(frozenset(skill.roles) for skill in self.skills)
 
     def save(self, path: Path) -> None:
         weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
-        role_sets = sorted(sorted(roles, key=ROLES.index) for roles in self.role_sets)
-        origin = {"encoder": self.encoder, "role_sets": role_sets, "simulation_only": self.simulation_only}
+        skills = sorted(map(asdict, self.skills), key=str)
+        origin = {"encoder": self.encoder, "skills": skills, "simulation_only": self.simulation_only}
         FORMAT.write(path, weights, {"config": asdict(self.network.config), **origin})
 
     @classmethod
@@ -42,8 +46,8 @@ class Checkpoint:
             config = Config(**{**header["config"], "noise_levels": tuple(header["config"]["noise_levels"])})
             network = Network(config)
             network.load_state_dict(weights)
-            role_sets = frozenset(map(frozenset, header["role_sets"]))
-            checkpoint = cls(network.eval(), header["encoder"], role_sets, header["simulation_only"])
+            skills = frozenset(Skill(tuple(skill["roles"]), skill["motion"]) for skill in header["skills"])
+            checkpoint = cls(network.eval(), header["encoder"], skills, header["simulation_only"])
         except (KeyError, TypeError, RuntimeError) as error:
             message = f"{path} does not fit this release's network; use a checkpoint from `saga train`"
             raise SagaError(message, Code.BAD_CHECKPOINT) from error

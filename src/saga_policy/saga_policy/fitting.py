@@ -33,10 +33,10 @@ def fit(
     network = parent.network if parent else training.untrained(config, samples, recipe.seed)
     state_path = out.with_name(f"{out.name}.resume")
     loss = training.train(network, samples, recipe, state_path)
-    role_sets, simulated = samples.role_sets, samples.simulated
+    skills, simulated = samples.skills, samples.simulated
     if parent:
-        role_sets, simulated = role_sets | parent.role_sets, simulated or parent.simulation_only
-    Checkpoint(network, encoder, role_sets, simulated).save(out)
+        skills, simulated = skills | parent.skills, simulated or parent.simulation_only
+    Checkpoint(network, encoder, skills, simulated).save(out)
     state_path.unlink(missing_ok=True)
     return len(samples.motions), len(samples), loss
 

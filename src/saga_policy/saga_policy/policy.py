@@ -1,6 +1,5 @@
 """Runs a trained policy: a grounded scene once, then depth images to action chunks."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,12 +11,13 @@ from saga_core.errors import Code, SagaError
 from saga_core.observations import CLOUD_POINTS, STATE_SIZE, Observation, observe
 from saga_core.robot import Snapshot
 from saga_core.scenes import GroundedScene
-from saga_core.subtasks import ROLES
+from saga_core.subtasks import Subtask
 from saga_policy import SHIPPED, cuda_graphs
 from saga_policy.anchors import Anchor, heated_roles, thinned
 from saga_policy.centring import PolicyFrame
 from saga_policy.checkpoints import Checkpoint
 from saga_policy.network import Inputs
+from saga_policy.skills import require_known
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +39,8 @@ class Policy:
     def simulation_only(self) -> bool:
         return self.checkpoint.simulation_only
 
-    def require_trained_for(self, roles: Collection[str]) -> None:
-        """Refuse to move a robot for a combination of roles that training never held.
-
-        `avoid` may join any, since the safety gate keeps clear of it whatever the policy knows.
-        """
-        known = {each - {"avoid"} for each in self.checkpoint.role_sets}
-        if frozenset(roles) - {"avoid"} not in known:
-            asked, *valid = ("+".join(sorted(each, key=ROLES.index)) for each in (roles, *known))
-            raise SagaError(f"the policy was never trained on {asked}; it knows {', '.join(sorted(valid))}")
+    def require_trained_for(self, subtask: Subtask) -> None:
+        require_known(subtask, self.checkpoint.skills)
 
     def begin(self, scene: GroundedScene, goal_id: str, seed: int = 0) -> "Rollout":
         """Start a subtask. The network is run once here, so that its first real step is as quick as the rest."""

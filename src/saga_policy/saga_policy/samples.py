@@ -14,6 +14,7 @@ from saga_core.scenes import GroundedScene
 from saga_policy.anchors import Anchor, heated_roles
 from saga_policy.centring import PolicyFrame
 from saga_policy.network import Config, Inputs
+from saga_policy.skills import Skill
 
 FIRST_POINTS, CURRENT_POINTS = 48, 112
 """Of the 1,024 in each cloud, how many a training sample holds. Pooling carries over to all of them."""
@@ -29,13 +30,13 @@ class Samples:
     """Tensors by episode (E) and by step (S).
 
     Attributes:
-        role_sets: The combinations of roles that occur.
+        skills: The combinations of roles and motion that occur.
         anchors: (E, ...) in the fixed frame.
         motions: (E, D), or (E, 0) when no episode has a motion phrase.
         episode: (S,) index of each step's episode.
     """
 
-    role_sets: frozenset[frozenset[str]]
+    skills: frozenset[Skill]
     simulated: bool
     anchors: Anchor
     motions: Tensor
@@ -49,13 +50,13 @@ class Samples:
     @classmethod
     def gather(cls, grounded: Iterable[tuple[Episode, GroundedScene]], config: Config) -> "Samples":
         """From episodes and their thinned scenes."""
-        anchors, motions, steps, role_sets, simulated = [], [], [], set(), False
+        anchors, motions, steps, skills, simulated = [], [], [], set(), False
         rng = np.random.default_rng(0)
         for index, (episode, scene) in enumerate(grounded):
             if episode.step_sec != config.step_sec or episode.actions.shape[1] < config.horizon:
                 raise SagaError(f"the policy needs episodes with {config.horizon} actions {config.step_sec} s apart")
             anchor = Anchor.of(scene, heated_roles(scene))
-            role_sets.add(frozenset(heated_roles(scene)))
+            skills.add(Skill.of(episode.subtask))
             anchors.append(anchor)
             motions.append(torch.from_numpy(scene.motion))
             steps.append((torch.full((len(episode.stamps),), index), *_centred(episode, anchor, config, rng)))
@@ -65,7 +66,7 @@ class Samples:
         points, heats, *by_role = zip(*anchors, strict=True)
         heat = pad_sequence([each.T for each in heats], batch_first=True).transpose(1, 2)
         return cls(
-            frozenset(role_sets),
+            frozenset(skills),
             simulated,
             Anchor(torch.stack(points), heat, *(pad_sequence(list(each), batch_first=True) for each in by_role)),
             pad_sequence(motions, batch_first=True),

@@ -52,7 +52,7 @@ class Trial(ABC):
 
     @property
     def wholes(self) -> Mapping[str, str]:
-        """By role, the larger prop that its entity belongs to. Words may well ground on that, so training clicks it too."""
+        """By role, the larger prop that its entity belongs to. Words may ground on that, so training clicks it too."""
         return {}
 
     def variants(self) -> list["Trial"]:

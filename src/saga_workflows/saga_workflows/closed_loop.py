@@ -46,13 +46,24 @@ def serve_looking(task: Task, world: World) -> None:
         task.fail(error)
 
 
-def act(task: Task, world: World, source: Callable[[Snapshot], Chunk], latency_sec: float = TICK_SEC) -> None:
+def act(
+    task: Task,
+    world: World,
+    source: Callable[[Snapshot], Chunk],
+    latency_sec: float = TICK_SEC,
+    sense: Callable[[Snapshot], Snapshot] = lambda snapshot: snapshot,
+) -> None:
     """Serve a task's acting phase until it ends. Each chunk reaches the robot `latency_sec` after its observation."""
     robot, on_their_way, due = GatedRobot(world, task.avoid), deque[Chunk](), world.time
+    goal_id = task.goal_id
     try:
         while task.phase is Phase.ACTING:
             if world.time > due - TICK_SEC / 2:
-                on_their_way.append(source(world.snapshot(color=False)))
+                snapshot = sense(world.snapshot(color=False))
+                task.watch(snapshot, world.time)
+                if task.goal_id != goal_id:
+                    return
+                on_their_way.append(source(snapshot))
                 due += STEP_SEC
             if on_their_way and world.time > on_their_way[0].stamp + latency_sec - TICK_SEC / 2:
                 robot.accept(on_their_way[0])

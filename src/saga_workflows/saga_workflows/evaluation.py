@@ -71,27 +71,38 @@ class Evaluator:
 
     def _carry_out(self, trial: Trial, rng: Generator) -> None:
         world, condition, spoil = trial.world, self.condition, EmptyGrasp()
-        task = Task("eval", self._subtasks(trial, rng), world.time, phases=[Phase.GROUNDING, Phase.ACTING])
+        task = Task("eval", self._subtasks(trial, rng), world.time)
 
-        def sensed(snapshot: Snapshot) -> Snapshot:
+        def sense(snapshot: Snapshot) -> Snapshot:
             return worn_cameras(snapshot, rng) if condition.real_robot else snapshot
 
         def source(snapshot: Snapshot) -> Chunk:
-            chunk = rollout.act(sensed(snapshot))
+            chunk = rollout.act(snapshot)
             return spoil(chunk, world.state()) if condition.empty_grasp and "grasp" in trial.entities else chunk
 
-        features = self.grounder.features(sensed(world.snapshot()), kinematics.arm_capsules(world.state()))
-        scene = self.grounder.ground(features, task.subtask)
-        bearing = rng.uniform(0, math.tau)
-        world.drift(condition.drift_m * np.array([math.cos(bearing), math.sin(bearing), 0]))
-        if condition.moved_m and "grasp" in trial.entities:
-            shove(world, trial.prop("grasp"), condition.moved_m, rng)
-        task.grounded(scene, world.time)
-        if task.error is None:
-            rollout = self.policy.begin(scene, task.acting_id, int(rng.integers(2**32)))
-            closed_loop.act(task, world, source, REAL_LATENCY_SEC if condition.real_robot else TICK_SEC)
+        while task.phase is not Phase.FINISHED:
+            if task.phase is Phase.LOOKING:
+                closed_loop.serve_looking(task, world)
+            elif task.phase is Phase.GROUNDING:
+                self.policy.require_trained_for(task.subtask)
+                features = self.grounder.features(sense(world.snapshot()), kinematics.arm_capsules(world.state()))
+                scene = self.grounder.ground(features, task.subtask)
+                # Remembering a click costs an encoder pass, so here a clicked thing is sought again only if it is moved.
+                again = self.grounder.remember(features, task.subtask) if condition.moved_m else None
+                if not task.retry:
+                    self._disturb(trial, rng)
+                task.grounded(scene, world.time, again)
+            else:
+                rollout = self.policy.begin(scene, task.acting_id, int(rng.integers(2**32)))
+                closed_loop.act(task, world, source, REAL_LATENCY_SEC if condition.real_robot else TICK_SEC, sense)
         if task.error is not None:
             raise task.error
+
+    def _disturb(self, trial: Trial, rng: Generator) -> None:
+        bearing = rng.uniform(0, math.tau)
+        trial.world.drift(self.condition.drift_m * np.array([math.cos(bearing), math.sin(bearing), 0]))
+        if self.condition.moved_m and "grasp" in trial.entities:
+            shove(trial.world, trial.prop("grasp"), self.condition.moved_m, rng)
 
     def _subtasks(self, trial: Trial, rng: Generator) -> list[Subtask]:
         prompt = self.condition.prompt

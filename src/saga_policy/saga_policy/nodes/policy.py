@@ -68,7 +68,7 @@ class PolicyNode(SagaNode[Parameters]):
         response.simulation_only = self._policy.simulation_only
         try:
             for subtask in request.subtasks:
-                self._policy.require_trained_for(messages.to_subtask(subtask).roles)
+                self._policy.require_trained_for(messages.to_subtask(subtask))
             if self._snapshot is None or self._is_stale():
                 raise self._feed.lack()
             require_depth(self._snapshot)
@@ -83,7 +83,6 @@ class PolicyNode(SagaNode[Parameters]):
                 frames = f"the scene is in frame {message.header.frame_id} and the policy works in {fixed}"
                 raise SagaError(f"{frames}; give all nodes the same fixed_frame", Code.NO_TRANSFORM)
             scene = messages.to_scene(message)
-            self._policy.require_trained_for(scene.matches)
             self._rollout = self._policy.begin(scene, message.goal_id)
         except SagaError as error:
             self._give_up(error)

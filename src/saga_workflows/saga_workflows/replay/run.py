@@ -185,7 +185,7 @@ class Replay:
         if not (policy and snapshot.state):
             return None
         try:
-            policy.require_trained_for(result.subtask.roles)
+            policy.require_trained_for(result.subtask)
         except SagaError as error:
             result.notes.append(str(error))
             if not any(roles & result.subtask.roles.keys() for roles in policy.checkpoint.role_sets):

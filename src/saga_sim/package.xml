@@ -9,6 +9,7 @@
   <exec_depend>saga_core</exec_depend>
   <exec_depend>saga_fsd</exec_depend>
   <exec_depend>saga_spot</exec_depend>
+  <exec_depend>saga_tool_use</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -1,0 +1,1 @@
+"""The networks and the recipe of Ding et al., "Learning secondary tool affordances of human partners"."""

@@ -8,10 +8,13 @@
 
   <exec_depend>saga_bags</exec_depend>
   <exec_depend>saga_executive</exec_depend>
+  <exec_depend>saga_fsd</exec_depend>
   <exec_depend>saga_grounding</exec_depend>
+  <exec_depend>saga_icub</exec_depend>
   <exec_depend>saga_policy</exec_depend>
   <exec_depend>saga_sim</exec_depend>
   <exec_depend>saga_spot</exec_depend>
+  <exec_depend>saga_tool_use</exec_depend>
   <exec_depend>saga_workflows</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>

@@ -13,6 +13,7 @@
   <exec_depend>saga_spot</exec_depend>
   <exec_depend>saga_vlm</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
 
   <export>

@@ -27,16 +27,21 @@ HEAT_SIZE = (1224, 432)
 
 
 def run(seed: int, video: Path) -> Outcome:
+    return perform("spot", Goal(), seed, video)
+
+
+def perform(graph_name: str, goal: Any, seed: int, video: Path) -> Outcome:
+    """Send a goal with the scene's own instruction to a simulated graph, and film it."""
     began = time.monotonic()
     print("starting the graph; a first run also downloads the vision models", file=sys.stderr)
-    with runner.start("spot", {"sim": "true", "seed": str(seed)}, quiet=True) as graph:
+    with runner.start(graph_name, {"sim": "true", "seed": str(seed)}, quiet=True) as graph:
         graph.wait_until_ready()
         graph.check()
         truth = referee.connect(graph.folder / REFEREE)
-        instruction = truth.instruction()
+        instruction = goal.instruction = truth.instruction()
         with Session("demo") as session, TaskClient(session) as client, recording(video, RATE_HZ) as append:
             film = _Film(truth, instruction, append)
-            client.send(Goal(instruction=instruction))
+            client.send(goal)
             for feedback in client.updates(meanwhile=film.roll):
                 print(operator.describe(feedback), file=sys.stderr)
                 film.show(feedback.phase, feedback.heatmaps)
@@ -48,7 +53,7 @@ def run(seed: int, video: Path) -> Outcome:
             film.show("success" if success else "failure", result.heatmaps)
             film.roll_for(SETTLE_SEC)
 
-    reason = result.message if result.code else "the policy said done, but the object is not at rest in the basket"
+    reason = result.message if result.code else "the robot finished, but the simulator finds the task not done"
     verdict = f'Succeeded: "{instruction}".' if success else f'Failed: "{instruction}": {reason}.'
     data = {"seed": seed, "instruction": instruction, "code": Code(result.code).name, "video": str(video)}
     return Outcome(f"{verdict}\nVideo: {video}", {**data, "seconds": round(time.monotonic() - began, 1)}, success)

@@ -17,9 +17,9 @@ from saga_vlm.testing import serving
 
 FILE = """subtasks:
   - walk to the table
-  - grasp: caf\u00e9 mug
+  - grasp: caf\u00e9\u00a0mug
     place: "@hand:3,4"
-  - {direct_contact: basket, motion: to the left}
+  - {direct_contact: basket, motion: To the left.}
 """
 SUBTASKS = [
     Subtask({"walk_to": "table"}),

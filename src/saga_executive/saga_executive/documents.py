@@ -1,5 +1,6 @@
 """Tasks written as data: the one schema for task files and for a model's replies."""
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,8 @@ def validated(data: object) -> list[Subtask]:
         raise SagaError(
             f"{where}: {keys if first['type'] in ('extra_forbidden', 'model_type') else first['msg']}"
         ) from None
-    motions = [step.pop("motion", "").strip() for step in steps]
-    roles = [{role: parse_prompt(text) for role, text in step.items()} for step in steps]
+    motions = [_tidy(step.pop("motion", "")).lower() for step in steps]
+    roles = [{role: parse_prompt(_tidy(text)) for role, text in step.items()} for step in steps]
     return [Subtask(*parts) for parts in zip(roles, motions, strict=True)]
 
 
@@ -55,6 +56,10 @@ def read(path: Path) -> list[Subtask]:
         raise SagaError(f"{path} is not YAML{line}: {problem}; clicks need quotes, and tabs do not indent") from None
     except SagaError as error:
         raise SagaError(f"{path}: {error}") from None
+
+
+def _tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split()).rstrip(".")
 
 
 def _expanded(entry: object) -> list[object]:

@@ -27,7 +27,7 @@ def fit(
     out.parent.mkdir(parents=True, exist_ok=True)
     grounder = Grounder(encoder)
     config = parent.network.config if parent else Config(motion_size=grounder.encoder.size)
-    samples = Samples.gather(_grounded(paths, grounder), config)
+    samples = Samples.gather(grounded(paths, grounder), config)
     del grounder
 
     network = parent.network if parent else training.untrained(config, samples, recipe.seed)
@@ -41,7 +41,7 @@ def fit(
     return len(samples.motions), len(samples), loss
 
 
-def _grounded(paths: Sequence[Path], grounder: Grounder) -> Iterator[tuple[Episode, GroundedScene]]:
+def grounded(paths: Sequence[Path], grounder: Grounder) -> Iterator[tuple[Episode, GroundedScene]]:
     """Episodes that begin with the same frames, one after another, share their features.
 
     One whose entities cannot be found is left out, since it would teach a motion towards the wrong thing.

@@ -21,7 +21,7 @@ class Skill:
 
     @property
     def core(self) -> str:
-        """Its roles but for `avoid`, which may join any: the safety gate keeps clear of that whatever the policy does."""
+        """Its roles but for `avoid`, which may join any: the safety gate keeps clear of it in any case."""
         return "+".join(role for role in self.roles if role != "avoid")
 
 

@@ -127,24 +127,24 @@ def glide(
 
 
 def walk(now: Situation, stance: Pose, body_from_hand: Pose, obstacle: "Obstacle | None" = None) -> Next:
-    """To a level stance, carrying the hand along. It is done on arrival."""
+    """To a level stance, carrying the hand along. It is done once near, as a learner cannot place it exactly."""
     here = level(now.body)
     there = np.r_[stance[:2, 3], here[2, 3]]
-    distance = math.dist(here[:3, 3], there)
-    if distance < 0.05 and poses.angle(here, stance) < 0.08:
-        return stay(now, closed=False, done=True)
+    ahead, aside = np.abs((there - here[:3, 3]) @ stance[:3, :2])
     way = (there if obstacle is None else obstacle.around(here[:3, 3], there)) - here[:3, 3]
     turned = poses.step_towards(here, poses.from_parts(here[:3, 3], stance[:3, :3]), 1.0, BODY_STEP_RAD)
     body = poses.from_parts(
         here[:3, 3] + way * min(1, BODY_STEP_M / max(float(np.linalg.norm(way)), 1e-9)), turned[:3, :3]
     )
-    return carry_hand(now, body, body_from_hand)
+    return carry_hand(
+        now, body, body_from_hand, bool(ahead < 0.07 and aside < 0.25 and poses.angle(here, stance) < 0.25)
+    )
 
 
-def carry_hand(now: Situation, body: Pose, body_from_hand: Pose) -> Next:
+def carry_hand(now: Situation, body: Pose, body_from_hand: Pose, done: bool) -> Next:
     """Move the body, and ease the hand towards its place on it."""
     held = poses.step_towards(poses.invert(now.body) @ now.hand, body_from_hand, 0.01, 0.05)
-    return _step(now, body, body @ held, closed=False)
+    return _step(now, body, body @ held, closed=False, done=done)
 
 
 @dataclass(frozen=True, eq=False)

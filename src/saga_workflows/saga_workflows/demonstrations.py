@@ -31,15 +31,17 @@ def demonstrate(
     driver: Driver | None = None,
     disturbances: Sequence[Disturbance] = (),
 ) -> Episode:
-    """Until the expert has said `done` four times, or the target is lost, or the gate stops the robot."""
+    """Until whoever drives has said `done` four times, or the target is lost, or the gate stops the robot."""
     world, robot = trial.world, GatedRobot(trial.world)
     observations: list[Observation] = []
     labels: list[Chunk] = []
+    done = 0
     with suppress(SagaError):
-        while len(labels) < MAX_STEPS and sum(label.done for label in labels) < 4 and not _is_lost(trial):
+        while len(labels) < MAX_STEPS and done < 4 and not _is_lost(trial):
             observations.append(observe(world.snapshot(color=False, scale=DEPTH_SCALE), rng))
             labels.append(trial.plan())
             chunk = labels[-1] if driver is None else driver(observations[-1])
+            done += chunk.done
             for disturb in disturbances:
                 chunk = disturb(chunk, world.state())
             robot.tick()  # A chunk arrives one tick after its observation.

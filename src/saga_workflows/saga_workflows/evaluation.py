@@ -87,7 +87,7 @@ class Evaluator:
                 self.policy.require_trained_for(task.subtask)
                 features = self.grounder.features(sense(world.snapshot()), kinematics.arm_capsules(world.state()))
                 scene = self.grounder.ground(features, task.subtask)
-                # Remembering a click costs an encoder pass, so here a clicked thing is sought again only if it is moved.
+                # Remembering a click costs an encoder pass, so clicks get a second attempt only where targets move.
                 again = self.grounder.remember(features, task.subtask) if condition.moved_m else None
                 if not task.retry:
                     self._disturb(trial, rng)

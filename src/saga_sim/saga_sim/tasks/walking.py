@@ -65,17 +65,14 @@ class StepOn(Trial):
 
         def step(now: Situation) -> Next:
             x, y, _ = poses.transform(stair_from_fixed, now.body[:3, 3])
-            in_line = abs(y) < 0.15 and abs(poses.heading(stair_from_fixed @ now.body)) < 0.15
-            stance = stair @ poses.from_parts((nose + 0.17 if in_line or x > nose - 0.1 else nose - 0.15, 0, 0))
+            in_line = abs(y) < 0.25 and abs(poses.heading(stair_from_fixed @ now.body)) < 0.25
+            stance = stair @ poses.from_parts((nose + 0.2 if in_line or x > nose - 0.1 else nose - 0.15, 0, 0))
             action, after = moves.walk(now, stance, kinematics.LOOK_POSE)
-            if action.done:
-                return action, after
             x = poses.transform(stair_from_fixed, after.body[:3, 3])[0]
             rise = height * float(np.clip((x - nose + 0.2) / 0.3, 0, 1))
             position = *after.body[:2, 3], stair[2, 3] + kinematics.STANDING_HEIGHT_M + rise / 2
             tilt = -math.asin(rise / (2 * FRONT_FEET[0, 0]))
-            return moves.carry_hand(
-                now, poses.from_euler(position, pitch=tilt, yaw=poses.heading(after.body)), kinematics.LOOK_POSE
-            )
+            body = poses.from_euler(position, pitch=tilt, yaw=poses.heading(after.body))
+            return moves.carry_hand(now, body, kinematics.LOOK_POSE, action.done and bool(x > nose))
 
         return step

@@ -8,8 +8,8 @@ import numpy as np
 from saga_core.arrays import Array
 from saga_core.cameras import Frame
 
-MARGIN = 1.1
-SURROUNDINGS = 0.3
+MARGIN = 1.3
+SURROUNDINGS = 0.5
 """How much of their contrast the surroundings keep. They give context but must not be what is recognised."""
 
 

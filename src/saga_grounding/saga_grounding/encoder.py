@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from huggingface_hub import snapshot_download
 from safetensors import SafetensorError, safe_open
@@ -50,6 +51,7 @@ class Encoder:
         self._text_length: int = config.text_config.max_position_embeddings
         self._siglip = config.model_type == "siglip"
         self.patch_px: int = config.vision_config.patch_size
+        self.picture_px: int = config.vision_config.image_size
         self.size: int = config.text_config.projection_size if self._siglip else config.projection_dim
         self.scale = float(self.model.logit_scale.exp())
         """The model's own factor from a cosine to a logit."""
@@ -66,6 +68,11 @@ class Encoder:
         preprocessing = json.loads((folder / "preprocessor_config.json").read_text())
         self._mean, self._std = (torch.tensor(preprocessing[key]) * 255 for key in ("image_mean", "image_std"))
 
+    def warm_up(self) -> None:
+        """The first pass through each tower pays for choosing kernels."""
+        self.texts(["a"])
+        self.pictures(np.zeros((1, 2 * self.patch_px, 2 * self.patch_px, 3), np.uint8))
+
     @torch.no_grad()
     def texts(self, texts: Sequence[str]) -> Tensor:
         """(N, D) float32 unit embeddings."""
@@ -75,32 +82,33 @@ class Encoder:
             [text.lower() for text in texts], padding=padding, truncation=True, max_length=self._text_length
         )["input_ids"]
         batches = torch.tensor(ids, device=self.device).split(_BATCH)
-        return _unit([self.model.get_text_features(input_ids=batch).pooler_output for batch in batches])
+        return _unit(torch.cat([self.model.get_text_features(input_ids=batch).pooler_output for batch in batches]))
 
     @torch.no_grad()
     def pictures(self, pictures: Array) -> Tensor:
         """(N, H, W, 3) uint8 RGB to (N, D) float32 unit embeddings. H and W are multiples of `patch_px`."""
         vision = self.model.vision_model
         tokens = vision.post_layernorm(self._run(pictures, vision.encoder.layers))
-        return _unit([vision.head(tokens) if self._siglip else self.model.visual_projection(tokens[:, 0])])
+        return _unit(vision.head(tokens) if self._siglip else self.model.visual_projection(tokens[:, 0]))
 
     @torch.no_grad()
-    def areas(self, picture: Array, weights: Tensor) -> Tensor:
-        """(N, D) unit embeddings of N areas of one picture, each given by weights of its patches that sum to 1.
+    def areas(self, picture: Array, cover: Tensor) -> Tensor:
+        """(N, D) unit embeddings of N areas of one picture, given how much of each patch, row by row, they cover.
 
-        This is the model's last attention step, with the weights in place of its attention (as in MaskCLIP).
+        This is the model's last attention step with the area in place of the attention, as in MaskCLIP.
         """
-        vision, weights = self.model.vision_model, weights.to(self.device, self.dtype)
+        vision = self.model.vision_model
+        weights = normalize(cover**2, p=1, dim=1).to(self.device, self.dtype)
         if self._siglip:
-            head = vision.head
+            head, attention = vision.head, vision.head.attention
             tokens = weights @ vision.post_layernorm(self._run(picture[None], vision.encoder.layers)[0])
-            values = linear(tokens, head.attention.in_proj_weight.chunk(3)[2], head.attention.in_proj_bias.chunk(3)[2])
-            pooled = head.attention.out_proj(values)
-            return _unit([pooled + head.mlp(head.layernorm(pooled))])
+            values = linear(tokens, attention.in_proj_weight.chunk(3)[2], attention.in_proj_bias.chunk(3)[2])
+            pooled = attention.out_proj(values)
+            return _unit(pooled + head.mlp(head.layernorm(pooled)))
         *layers, last = vision.encoder.layers
         tokens = weights @ last.layer_norm1(self._run(picture[None], layers)[0, 1:])
         pooled = last.self_attn.out_proj(last.self_attn.v_proj(tokens))
-        return _unit([self.model.visual_projection(vision.post_layernorm(pooled))])
+        return _unit(self.model.visual_projection(vision.post_layernorm(pooled)))
 
     def _run(self, pictures: Array, layers: Iterable[Any]) -> Tensor:
         """(N, T, C) tokens after `layers`, with CLIP's class token first."""
@@ -164,5 +172,5 @@ def _fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def _unit(batches: list[Tensor]) -> Tensor:
-    return normalize(torch.cat(batches).float(), dim=1).cpu()
+def _unit(embeddings: Tensor) -> Tensor:
+    return normalize(embeddings.float(), dim=-1).cpu()

@@ -23,7 +23,6 @@ from saga_grounding.views import make_view
 MAX_POINTS = 30_000
 MAIN_TOKENS, OTHER_TOKENS = 768, 300
 """Patches per image: for the camera with the narrowest view, which is the one aimed at the work, and for the rest."""
-CLOSE_UP_PATCHES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +45,33 @@ class Features:
         views = [view for frame in snapshot.frames if (view := make_view(frame, robot)) is not None]
         views.sort(key=lambda view: -view.focal_px)
         self.snapshot = snapshot
-        self._encoder = encoder
+        self.encoder = encoder
         self._close_ups: dict[int, Tensor] = {}
         if not views or not len((regions := find_regions(views)).member):
             message = "the depth images are empty; check the cameras, and that the scene is 0.1 to 4 m away"
             raise SagaError(message, Code.NO_SENSOR_DATA)
-        self.regions = regions
         self.cloud = _cloud(regions)
+        self.regions = regions.only(regions.member[:, np.unique(self.cloud.patch)].any(axis=1))
+
+    def points_of(self, chosen: Sequence[int] | Array) -> Array:
+        """(len(chosen), N) which of the cloud's points each of some regions holds."""
+        return np.asarray(self.regions.member[chosen][:, self.cloud.patch])
+
+    def middle(self, region: int) -> tuple[str, tuple[int, int], tuple[float, float, float]]:
+        """The camera that shows a region best, and the region's pixel and point there that are nearest its middle."""
+        cloud, inside = self.cloud, self.points_of([region])[0]
+        own = inside & (cloud.view == self.regions.view[region])
+        indices = np.flatnonzero(own if own.any() else inside)
+        pixels = cloud.pixel[indices]
+        index = indices[np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1).argmin()]
+        camera = self.regions.views[cloud.view[index]].frame.camera
+        return camera, tuple(cloud.pixel[index].tolist()), tuple(cloud.points[index].tolist())
 
     @cached_property
     def in_context(self) -> Tensor:
         """(R, D) unit embedding of each region, pooled from one pass over its whole image."""
-        regions, patch_px = self.regions, self._encoder.patch_px
-        embeddings = torch.zeros(len(regions.member), self._encoder.size)
+        regions, patch_px = self.regions, self.encoder.patch_px
+        embeddings = torch.zeros(len(regions.member), self.encoder.size)
         main = regions.views[0]
         for index in np.unique(regions.view):
             view, chosen = regions.views[index], regions.view == index
@@ -71,23 +84,23 @@ class Features:
             y, x = np.nonzero(labels >= 0)
             token = y * rows // labels.shape[0] * columns + x * columns // labels.shape[1]
             cover = sparse.csr_matrix((np.ones(len(y)), (labels[y, x], token)), (len(regions.pixels), rows * columns))
-            weights = torch.from_numpy(regions.member[chosen] @ cover) ** 2
-            embeddings[chosen] = self._encoder.areas(picture, weights / weights.sum(dim=1, keepdim=True))
+            weights = torch.from_numpy(regions.member[chosen] @ cover)
+            embeddings[chosen] = self.encoder.areas(picture, weights)
         return embeddings
 
-    def close_up(self, chosen: Sequence[int]) -> Tensor:
-        """(len(chosen), D) unit embedding of a picture of each region alone."""
-        regions, size_px = self.regions, CLOSE_UP_PATCHES * self._encoder.patch_px
+    def examined(self, chosen: Sequence[int]) -> Tensor:
+        """(len(chosen), D) features of some regions: the mean of their embeddings in context and close up."""
+        regions, size_px = self.regions, self.encoder.picture_px
         if new := [region for region in chosen if region not in self._close_ups]:
             pictures = [crop(regions.views[regions.view[r]].frame, regions.mask(r), size_px) for r in new]
-            self._close_ups.update(zip(new, self._encoder.pictures(np.stack(pictures)), strict=True))
-        return torch.stack([self._close_ups[region] for region in chosen])
+            self._close_ups.update(zip(new, self.encoder.pictures(np.stack(pictures)), strict=True))
+        return (self.in_context[list(chosen)] + torch.stack([self._close_ups[region] for region in chosen])) / 2
 
 
 def _cloud(regions: Regions) -> Cloud:
     """Small things keep most of their pixels, and large ones few."""
     thing = np.where(regions.member, regions.wholeness[:, None], -np.inf).argmax(axis=0)
-    sizes = np.where(regions.member.any(axis=0), (regions.member @ regions.pixels)[thing], np.inf)
+    sizes = np.where(regions.member.any(axis=0), regions.sizes[thing], np.inf)
     density = np.clip(20 / np.sqrt(sizes), 0.05, 0.7)
     density *= min(1.0, MAX_POINTS / (density @ regions.pixels))
     parts = []

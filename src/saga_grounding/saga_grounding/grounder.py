@@ -1,26 +1,29 @@
 """Grounds a subtask's roles in a snapshot, as heat on its fused cloud."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from saga_core import poses
-from saga_core.arrays import Array, Floats
-from saga_core.robot import RobotState, Snapshot
+from saga_core.arrays import Floats
+from saga_core.errors import Code, SagaError
+from saga_core.observations import in_workspace
+from saga_core.robot import Snapshot
 from saga_core.scenes import HOT, GroundedScene, Match
-from saga_core.subtasks import ROLES, Click, Prompt, Subtask
-from saga_grounding import prompts, vocabulary
+from saga_core.subtasks import ROLES, Click, Embedding, Prompt, Subtask
+from saga_grounding import appearance, parts, prompts, vocabulary
+from saga_grounding.clicks import clicked_patch
 from saga_grounding.encoder import DEFAULT_ENCODER, Encoder
 from saga_grounding.features import Features
-from saga_grounding.heat import heat
+from saga_grounding.heat import Candidates, heat
 
 __all__ = ["DEFAULT_ENCODER", "Features", "Grounder"]
 
-HEAT_VERSION = 1
+HEAT_VERSION = 2
 """Goes up with every change to the heat that a snapshot and a subtask give."""
-WORKSPACE_M = 2.0
 
 
 class Grounder:
@@ -28,71 +31,100 @@ class Grounder:
 
     Attributes:
         identity: Changes whenever heat would, so it can key a cache of heat.
+        vocabulary: (V, D) embeddings of `vocabulary.words()`.
     """
 
     def __init__(self, encoder: str = DEFAULT_ENCODER, device: str | None = None) -> None:
         self.encoder = Encoder(encoder, device)
         self.identity = f"{encoder}:{self.encoder.fingerprint}:{HEAT_VERSION}"
-        self._vocabulary = vocabulary.embeddings(self.encoder)
+        self.vocabulary = vocabulary.embeddings(self.encoder)
         self._embed = lru_cache(maxsize=1024)(lambda text: self.encoder.texts([text])[0])
+        self.encoder.warm_up()
 
     def features(self, snapshot: Snapshot, robot: Floats | None = None) -> Features:
         """What all subtasks on one snapshot share. Points in `robot`, (K, 7) capsules, are left out."""
         return Features(snapshot, self.encoder, robot)
 
-    def embedding(self, name: str) -> Tensor:
-        """(D,) unit embedding of the entity that `name` describes."""
-        return self._embed(vocabulary.caption(name))
-
     def ground(self, features: Features, subtask: Subtask) -> GroundedScene:
-        points = features.cloud.points
+        points, state = features.cloud.points, features.snapshot.state
         heats = np.zeros((len(points), len(ROLES)), np.float32)
         matches = {}
         for role, prompt in subtask.roles.items():
-            heats[:, ROLES.index(role)], matches[role] = self.locate(features, prompt)
-        keep = _in_workspace(points, features.snapshot.state) | (heats > HOT).any(axis=1)
-        motion = self._embed(subtask.motion).numpy().copy() if subtask.motion.strip() else np.zeros(0, np.float32)
-        return GroundedScene(features.snapshot.stamp, points[keep], heats[keep], motion, self.encoder.name, matches)
+            heats[:, ROLES.index(role)], matches[role] = self.locate(features, prompt, list(subtask.roles.values()))
+        if state is not None:
+            keep = in_workspace(points, state) | (heats > HOT).any(axis=1)
+            points, heats = points[keep], heats[keep]
+        return GroundedScene(
+            features.snapshot.stamp, points, heats, self.motion(subtask.motion), self.encoder.name, matches
+        )
 
-    def locate(self, features: Features, prompt: Prompt) -> tuple[Floats, Match]:
-        """One prompt's (N,) heat on `features.cloud`, and its best match."""
+    def locate(self, features: Features, prompt: Prompt, others: Sequence[Prompt] = ()) -> tuple[Floats, Match]:
+        """One prompt's (N,) heat on `features.cloud`, and its best match. `others` are the subtask's prompts."""
+        candidates, embedding, confidence = self._resolve(features, prompt, others)
+        if candidates is None:
+            assert isinstance(prompt, Click)
+            nowhere = Match(str(prompt), False, 0.0, prompt.camera, (prompt.u, prompt.v), (0.0, 0.0, 0.0))
+            return np.zeros(len(features.cloud.points), np.float32), nowhere
+        region = int(candidates.regions[candidates.best(embedding)])
+        return heat(candidates, embedding).numpy(), Match(
+            str(prompt), confidence > 0.5, confidence, *features.middle(region)
+        )
+
+    def remember(self, features: Features, subtask: Subtask) -> Subtask:
+        """The subtask with each click replaced by the look of what it hit, to find that again in a later snapshot."""
+        roles = dict(subtask.roles)
+        for role, prompt in subtask.roles.items():
+            if isinstance(prompt, Click):
+                candidates, blank, _ = self._resolve(features, prompt, list(subtask.roles.values()))
+                if candidates is None:
+                    raise SagaError(f"the click {prompt} shows nothing that has depth", Code.NOT_FOUND)
+                vector = appearance.of(features, int(candidates.regions[candidates.best(blank)]))
+                roles[role] = Embedding(f"what was at {prompt}", self.encoder.name, tuple(vector.tolist()))
+        return replace(subtask, roles=roles)
+
+    def embedding(self, entity: str | Embedding) -> Tensor:
+        """(D,) unit embedding of an entity."""
+        return self._embed(vocabulary.caption(entity)) if isinstance(entity, str) else self._checked(entity)
+
+    def motion(self, motion: str | Embedding) -> Floats:
+        """(D,) unit embedding of a motion; (0,) for none."""
+        if isinstance(motion, Embedding):
+            return self._checked(motion).numpy()
+        return self._embed(motion).numpy().copy() if motion.strip() else np.zeros(0, np.float32)
+
+    def _resolve(
+        self, features: Features, prompt: Prompt, others: Sequence[Prompt]
+    ) -> tuple[Candidates | None, Tensor, float]:
+        """What the heat function takes for a prompt, and the confidence that the best candidate is what it means."""
         if isinstance(prompt, Click):
-            embedding, confidence = torch.zeros(self.encoder.size), 1.0
-            candidates = prompts.by_click(features, prompt, self.encoder.size)
-            if candidates is None:
-                nowhere = Match(str(prompt), False, 0.0, prompt.camera, (prompt.u, prompt.v), (0.0, 0.0, 0.0))
-                return np.zeros(len(features.cloud.points), np.float32), nowhere
-            best = int(candidates.logits(embedding).argmax())
-        else:
-            embedding = self.embedding(prompt)
-            candidates = prompts.by_embedding(features, embedding, self.encoder.scale)
-            best = int(candidates.logits(embedding).argmax())
-            confidence = self._confidence(candidates.features[best], embedding)
-        match = _match(features, int(candidates.regions[best]), str(prompt), confidence)
-        return heat(candidates, embedding).numpy(), match
+            rivals = [
+                clicked_patch(features, other) for other in others if isinstance(other, Click) and other != prompt
+            ]
+            patch, blank = clicked_patch(features, prompt), torch.zeros(self.encoder.size)
+            if patch is None:
+                return None, blank, 0.0
+            return prompts.by_click(features, patch, [rival for rival in rivals if rival is not None]), blank, 1.0
+        if isinstance(prompt, str) and (named := parts.split(prompt)) is not None:
+            owners, owner, confidence = self._search(features, named[0])
+            pieces = prompts.parts_of(features, int(owners.regions[owners.best(owner)]))
+            if pieces is not None and confidence > 0.5:
+                # Every piece of a brush looks like "brush handle"; what tells them apart is the rest of the phrase.
+                return pieces, self.embedding(prompt) + self.embedding(named[1]) - owner, confidence
+        return self._search(features, prompt)
 
-    def _confidence(self, feature: Tensor, embedding: Tensor) -> float:
-        """0.5 where the prompt describes the region as well as the best hundredth of the vocabulary does."""
-        rival = (self._vocabulary @ feature).quantile(0.97)
-        return float(torch.sigmoid(feature @ embedding - rival))
+    def _search(self, features: Features, entity: str | Embedding) -> tuple[Candidates, Tensor, float]:
+        embedding = self.embedding(entity)
+        candidates = prompts.by_embedding(features, embedding)
+        best = candidates.features[candidates.best(embedding)]
+        if isinstance(entity, Embedding):
+            return candidates, embedding, float(torch.sigmoid(best @ embedding))
+        typical = self.encoder.scale * features.in_context.mean(dim=0)
+        return candidates, embedding, vocabulary.confidence(self.vocabulary, embedding, best, typical)
 
-
-def _match(features: Features, region: int, prompt: str, confidence: float) -> Match:
-    """At the region's point that is nearest to its middle, in the view that shows it best."""
-    cloud, regions = features.cloud, features.regions
-    inside = regions.member[region, cloud.patch]
-    own = inside & (cloud.view == regions.view[region])
-    indices = np.flatnonzero(own if own.any() else inside)
-    pixels = cloud.pixel[indices]
-    index = indices[np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1).argmin()]
-    camera = regions.views[cloud.view[index]].frame.camera
-    pixel, point = tuple(cloud.pixel[index].tolist()), tuple(cloud.points[index].tolist())
-    return Match(prompt, confidence > 0.5, confidence, camera, pixel, point)
-
-
-def _in_workspace(points: Floats, state: RobotState | None) -> Array:
-    """A level cube around the hand that faces as the body does."""
-    if state is None:
-        return np.ones(len(points), bool)
-    centre = poses.from_euler(state.fixed_from_hand[:3, 3], yaw=poses.heading(state.fixed_from_body))
-    return np.asarray(np.abs(poses.transform(poses.invert(centre), points)).max(axis=1) <= WORKSPACE_M / 2)
+    def _checked(self, embedding: Embedding) -> Tensor:
+        if embedding.encoder != self.encoder.name or len(embedding.vector) != self.encoder.size:
+            message = (
+                f'"{embedding}" was made with the encoder {embedding.encoder}, and grounding runs {self.encoder.name}'
+            )
+            raise SagaError(f"{message}; use that encoder, or tune again", Code.BAD_CHECKPOINT)
+        return torch.nn.functional.normalize(torch.tensor(embedding.vector, dtype=torch.float32), dim=0)

@@ -31,6 +31,9 @@ class Candidates:
     def logits(self, embedding: Tensor) -> Tensor:
         return self.features @ torch.nn.functional.normalize(embedding, dim=0) + self.prior
 
+    def best(self, embedding: Tensor) -> int:
+        return int(self.logits(embedding).argmax())
+
 
 def heat(candidates: Candidates, embedding: Tensor, temperature: float = TEMPERATURE) -> Tensor:
     """(N,) heat, differentiable in the (D,) embedding and in the features: 1 on the best region, less on its rivals.

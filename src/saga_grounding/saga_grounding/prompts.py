@@ -1,77 +1,81 @@
-"""Narrows a snapshot's regions down to those that words or a click may mean."""
+"""Narrows a snapshot's regions down to those that an embedding or a click may mean."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from saga_core.arrays import Array
-from saga_core.errors import SagaError
-from saga_core.subtasks import Click
 from saga_grounding.features import Features
 from saga_grounding.heat import Candidates
+from saga_grounding.regions import Regions
 
 SHORTLIST = 5
-WHOLE_LOGITS = 10.0
-"""How much a clear outline counts, against a mere piece of something."""
+HOPELESS_LOGITS = 5.0
+"""A region that trails the best by this much in context gets no close-up."""
+WHOLE_LOGITS, PIECE_LOGITS = 2.0, 5.0
+"""For a clear outline, and against being a mere piece of something with a clearer one."""
 LEGIBLE_PIXELS = 600
 """A smaller region covers few of the encoder's patches, and fits a prompt by chance more often."""
-CLICK_REACH_PX = 12
-"""How far, on the working grid, a click in a depth hole looks for a surface."""
+PART_SHARES = (0.05, 0.85)
 
 
-def by_embedding(features: Features, embedding: Tensor, scale: float, shortlist: int = SHORTLIST) -> Candidates:
-    """The regions that fit best in their image, with a close-up of each added to its features."""
+def by_embedding(features: Features, embedding: Tensor) -> Candidates:
+    """The few regions that fit best in the context of their image, with no more than two outlines of one thing."""
     regions = features.regions
-    member = regions.member[:, features.cloud.patch]
-    shared = (regions.member * regions.pixels) @ regions.member.T.astype(np.float32)
-    sizes = shared.diagonal()
-    piece = np.where(shared > 0.9 * sizes[:, None], regions.wholeness, -1).max(axis=1) - regions.wholeness
-    prior = torch.from_numpy(2 * np.log(np.minimum(sizes / LEGIBLE_PIXELS, 1)) - WHOLE_LOGITS * piece)
-    logits = scale * features.in_context @ embedding.detach() + prior
+    prior = shape_prior(regions)
+    logits = features.encoder.scale * features.in_context @ embedding.detach() + prior + _legibility(regions)
     chosen: list[int] = []
     for region in logits.argsort(descending=True, stable=True).tolist():
-        if member[region].any() and (member[chosen] & member[region]).any(axis=1).sum() < 2:
-            chosen.append(region)
-        if len(chosen) == shortlist:
+        if len(chosen) == SHORTLIST or (len(chosen) > 1 and logits[region] < logits[chosen[0]] - HOPELESS_LOGITS):
             break
-    both = (features.in_context[chosen] + features.close_up(chosen)) / 2
-    return Candidates(np.array(chosen), member[chosen], scale * both, prior[chosen])
+        if (regions.within[region, chosen] | regions.within[chosen, region]).sum() < 2:
+            chosen.append(region)
+    return examine(features, chosen)
 
 
-def by_click(features: Features, click: Click, size: int) -> Candidates | None:
-    """The regions under a click, which differ by their outline alone. None where it shows the robot or has no depth."""
+def examine(features: Features, chosen: Sequence[int]) -> Candidates:
+    prior = shape_prior(features.regions)[list(chosen)]
+    return Candidates(
+        np.array(chosen), features.points_of(chosen), features.encoder.scale * features.examined(chosen), prior
+    )
+
+
+def parts_of(features: Features, owner: int) -> Candidates | None:
+    """The regions inside another, best outlined first. None if it does not come apart."""
     regions = features.regions
-    patch = _clicked_patch(features, click)
-    if patch is None:
+    share = regions.sizes / regions.sizes[owner]
+    chosen = np.flatnonzero(regions.within[:, owner] & (share > PART_SHARES[0]) & (share < PART_SHARES[1]))
+    if not len(chosen):
         return None
-    member = regions.member[:, features.cloud.patch]
-    chosen = np.flatnonzero(regions.member[:, patch] & member.any(axis=1))
-    prior = WHOLE_LOGITS * torch.from_numpy(regions.wholeness[chosen])
-    return Candidates(chosen, member[chosen], torch.zeros(len(chosen), size), prior) if len(chosen) else None
+    # A part is bounded by its owner's main divisions, so each further division that it takes counts against it.
+    depth = regions.within[np.ix_(chosen, chosen)].sum(axis=1)
+    prior = WHOLE_LOGITS * regions.wholeness[chosen] + np.log(share[chosen]) / 2 - (depth > 1)
+    scaled = features.encoder.scale * features.in_context[chosen]
+    return Candidates(chosen, features.points_of(chosen), scaled, torch.from_numpy(prior).float())
 
 
-def _clicked_patch(features: Features, click: Click) -> int | None:
-    frames = {frame.camera: frame for frame in features.snapshot.frames}
-    if click.camera not in frames:
-        raise SagaError(f"the click {click} names no camera; the cameras are {', '.join(frames)}")
-    height, width = frames[click.camera].depth_mm.shape
-    if not (0 <= click.u < width and 0 <= click.v < height):
-        raise SagaError(f"the click {click} is outside the image of {width}x{height} pixels")
+def by_click(features: Features, patch: int, other_clicks: Sequence[int] = ()) -> Candidates:
+    """The regions that hold a clicked patch, which differ by their outline alone.
+
+    Clicks for other roles on the same thing divide it: each then means the largest part that is its own.
+    """
     regions = features.regions
-    for view, labels in zip(regions.views, regions.labels, strict=True):
-        if view.frame.camera == click.camera:
-            assert view.frame.color is not None
-            distance = np.hypot(view.u - click.u, view.v - click.v) * labels.shape[1] / width
-            if view.robot.flat[distance.argmin()]:
-                return None
-            usable: Array = (distance < CLICK_REACH_PX) & view.measured & regions.member.any(axis=0)[labels]
-            if usable.any():
-                # On a rim, depth may be missing or be that of the background; colour tells which side was meant.
-                color = view.frame.color[view.v[usable], view.u[usable]].astype(np.float32)
-                flat = regions.on_plane[labels[usable]]
-                if flat.any():  # The foot of a thing counts as plane too, so a plane is known by its usual colour.
-                    color[flat] = np.median(color[flat], axis=0)
-                unlike = np.linalg.norm(color - view.frame.color[click.v, click.u], axis=1)
-                cost = distance[usable] + unlike / 8 + 4 * flat
-                return int(labels[usable][cost.argmin()])
-    return None
+    chosen = np.flatnonzero(regions.member[:, patch])
+    prior = regions.wholeness[chosen]
+    own = ~regions.member[chosen][:, list(other_clicks)].any(axis=1)
+    if own.any() and not own[prior.argmax()]:
+        chosen = chosen[own]
+        prior = np.log(regions.sizes[chosen])
+    blank = torch.zeros(len(chosen), features.encoder.size)
+    return Candidates(chosen, features.points_of(chosen), blank, torch.from_numpy(prior))
+
+
+def shape_prior(regions: Regions) -> Tensor:
+    """(R,) logit that a region is a thing that someone would name."""
+    outdone = np.where(regions.within, regions.wholeness, -1).max(axis=1) - regions.wholeness
+    return torch.from_numpy(WHOLE_LOGITS * regions.wholeness - PIECE_LOGITS * outdone) + _legibility(regions)
+
+
+def _legibility(regions: Regions) -> Tensor:
+    return torch.from_numpy(np.log(np.minimum(regions.sizes / LEGIBLE_PIXELS, 1)))

@@ -1,7 +1,8 @@
 """Candidate entities: nested regions of a snapshot, each joined across the cameras that see it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,7 @@ from scipy.spatial import KDTree
 
 from saga_core import poses
 from saga_core.arrays import Array, Floats
+from saga_grounding import furniture
 from saga_grounding.hierarchy import MIN_PIXELS, merge
 from saga_grounding.patches import Patches, cut
 from saga_grounding.planes import find_planes
@@ -43,6 +45,19 @@ class Regions:
     view: Array
     wholeness: Floats
 
+    @cached_property
+    def sizes(self) -> Floats:
+        """(R,) pixels, in all views together."""
+        return np.asarray(self.member @ self.pixels)
+
+    @cached_property
+    def within(self) -> Array:
+        """(R, R) whether the row's region lies in the column's."""
+        return np.asarray(_shared(self.member, self.pixels) > 0.9 * self.sizes[:, None])
+
+    def only(self, keep: Array) -> "Regions":
+        return replace(self, member=self.member[keep], view=self.view[keep], wholeness=self.wholeness[keep])
+
     def mask(self, region: int) -> Array:
         """(H, W) on the grid of its best view."""
         return np.asarray(np.append(self.member[region], False)[self.labels[self.view[region]]])
@@ -56,9 +71,11 @@ def find_regions(views: Sequence[View]) -> Regions:
     labels = [np.where(p.labels < 0, -1, p.labels + start) for p, start in zip(cuts, starts[:-1], strict=True)]
     source = np.arange(len(pixels))  # For each patch, the first patch of any view that stands for it.
     points, patch_of = np.empty((0, 4)), np.empty(0, int)
-    members, wholeness = [], []
+    members, wholeness, centres = [], [], []
     for view, patches, start, end in zip(views, cuts, starts[:-1], starts[1:], strict=True):
-        twins = _twins(view, patches, points, patch_of)
+        placed = _placed(view, patches.sums[:, 5:8] / patches.pixels[:, None], patches.plane)
+        centres.append(placed[:, :3])
+        twins = _twins(patches, placed, points, patch_of)
         source[start:end] = np.where(twins < 0, source[start:end], source[twins])
         member, whole = _candidates(view, patches, twins < 0)
         members.append(np.pad(member, ((0, 0), (start, len(pixels) - end))))
@@ -66,11 +83,13 @@ def find_regions(views: Sequence[View]) -> Regions:
         seen, patch = (array[::2, ::2][view.measured[::2, ::2]] for array in (view.points, patches.labels))
         points, patch_of = np.r_[points, _placed(view, seen, patches.plane[patch])], np.r_[patch_of, patch + start]
     member = np.concatenate(members)
-    member |= member[:, source]
+    member, whole = furniture.assemble(
+        member | member[:, source], np.concatenate(wholeness), np.concatenate(centres), pixels
+    )
     shown = np.add.reduceat(member * pixels, starts[:-1], axis=1)
     best = (shown > shown.max(axis=1, keepdims=True) / 3).argmax(axis=1)
     on_plane = np.concatenate([patches.plane > 0 for patches in cuts])
-    return Regions(views, labels, pixels, on_plane, member, best, np.concatenate(wholeness).astype(np.float32))
+    return Regions(views, labels, pixels, on_plane, member, best, whole.astype(np.float32))
 
 
 def _candidates(view: View, patches: Patches, new: Array) -> tuple[Array, Floats]:
@@ -83,14 +102,19 @@ def _candidates(view: View, patches: Patches, new: Array) -> tuple[Array, Floats
     measured = np.bincount(patches.labels[view.measured], minlength=len(patches.pixels))
     worthy = np.flatnonzero((member @ measured >= MIN_PIXELS / 2) & (member @ (patches.pixels * new) > sizes / 2))
     worthy = worthy[np.argsort(((inner / 2 - outer) * sizes**0.25)[worthy], kind="stable")[: 2 * MAX_REGIONS_PER_VIEW]]
-    member, wholeness = member[worthy], (outer - inner)[worthy]
+    member, wholeness = member[worthy], np.array([node.wholeness for node in nodes])[worthy]
     keep = _distinct(member, patches.pixels.astype(np.float32), np.argsort(-wholeness, kind="stable"))
     return member[keep[:MAX_REGIONS_PER_VIEW]], wholeness[keep[:MAX_REGIONS_PER_VIEW]]
 
 
+def _shared(member: Array, pixels: Floats) -> Floats:
+    """(R, R) pixels that two regions have in common."""
+    return np.asarray((member * pixels) @ member.T.astype(np.float32))
+
+
 def _distinct(member: Array, pixels: Floats, order: Array) -> Array:
     """Sorted indices of the regions that do not repeat one that comes before them in `order`."""
-    shared = (member * pixels) @ member.T.astype(np.float32)
+    shared = _shared(member, pixels)
     sizes = shared.diagonal()
     same = shared > SAME_IOU * (sizes[:, None] + sizes - shared)
     keep = np.zeros(len(member), bool)
@@ -99,14 +123,13 @@ def _distinct(member: Array, pixels: Floats, order: Array) -> Array:
     return np.flatnonzero(keep)
 
 
-def _twins(view: View, patches: Patches, points: Floats, patch_of: Array) -> Array:
+def _twins(patches: Patches, centres: Floats, points: Floats, patch_of: Array) -> Array:
     """For each patch, that of the earlier views' `points` on the same surface, even if round a corner; or -1."""
-    centres = _placed(view, patches.sums[:, 5:8] / patches.pixels[:, None], patches.plane)
     distance, nearest = KDTree(points, balanced_tree=False).query(centres, distance_upper_bound=2 * TWIN_M)
     twins = np.append(patch_of, -1)[nearest]
     if not (same := np.flatnonzero(distance < TWIN_M)).size:
         return twins
-    joined = (patches.contact > 0) & (patches.strength < 0.6)
+    joined = (patches.contact > 0) & (patches.strength < 0.5)
     i, j = patches.pairs[joined].T
     graph = sparse.csr_matrix((np.linalg.norm(centres[i] - centres[j], axis=1), (i, j)), (len(twins),) * 2)
     *_, origin = sparse.csgraph.dijkstra(graph, False, same, True, limit=REACH_M, min_only=True)

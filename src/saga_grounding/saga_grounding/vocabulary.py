@@ -11,6 +11,8 @@ from saga_core.files import Format
 from saga_grounding.encoder import Encoder
 
 DATA = Path(__file__).parent / "data"
+RANK = 0.95
+"""A prompt is found where it describes a region better than this share of the vocabulary does."""
 _FORMAT = Format("vocabulary", 1)
 
 
@@ -34,3 +36,12 @@ def embeddings(encoder: Encoder) -> Tensor:
     if not path.exists():
         _FORMAT.write(path, {"embeddings": encoder.texts(captions).half().numpy()}, {"encoder": encoder.name})
     return torch.from_numpy(_FORMAT.read(path)[0]["embeddings"]).float()
+
+
+def confidence(vocabulary: Tensor, embedding: Tensor, feature: Tensor, typical: Tensor) -> float:
+    """From 0 to 1, and above 0.5 if found. `feature` is a region's, and `typical` the mean of its scene, in logits.
+
+    Some words suit every picture of a room and others none, so half of what a word scores anyway does not count.
+    """
+    distinct = feature - typical / 2
+    return float(torch.sigmoid(distinct @ embedding - (vocabulary @ distinct).quantile(RANK)))

@@ -1,5 +1,6 @@
 """SAGA's task representation: roles bound to entities, and a phrase for the motion."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -24,8 +25,28 @@ class Click:
         return f"@{self.camera}:{self.u},{self.v}"
 
 
-Prompt = str | Click
-"""Names an entity, in words or by a click."""
+@dataclass(frozen=True)
+class Embedding:
+    """An entity or a motion that has no words: tuned on demonstrations, or remembered from a click.
+
+    Attributes:
+        encoder: The Hugging Face id of the model in whose space `vector` lies.
+    """
+
+    name: str
+    encoder: str
+    vector: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if not (any(self.vector) and all(map(math.isfinite, self.vector))):
+            raise SagaError(f'the embedding "{self.name}" is all zero, or holds a number that is not finite')
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Prompt = str | Click | Embedding
+"""Names an entity: in words, by a click, or by its embedding."""
 
 
 def parse_prompt(text: str) -> Prompt:
@@ -46,7 +67,7 @@ class Subtask:
     """What should be done with which thing. `motion` is empty where the roles say it all."""
 
     roles: Mapping[str, Prompt]
-    motion: str = ""
+    motion: str | Embedding = ""
 
     def __post_init__(self) -> None:
         if not self.roles:
@@ -74,13 +95,24 @@ class Subtask:
         return cls(roles, motion)
 
     def to_dict(self) -> dict[str, Any]:
-        roles = {role: asdict(prompt) if isinstance(prompt, Click) else prompt for role, prompt in self.roles.items()}
-        return {"roles": roles, "motion": self.motion}
+        return {"roles": {role: _plain(prompt) for role, prompt in self.roles.items()}, "motion": _plain(self.motion)}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Subtask":
-        roles = {role: text if isinstance(text, str) else Click(**text) for role, text in data["roles"].items()}
-        return cls(roles, data["motion"])
+        roles = {role: Click(**item) if _is_click(item) else _described(item) for role, item in data["roles"].items()}
+        return cls(roles, _described(data["motion"]))
 
     def __str__(self) -> str:
         return " ".join(f'{role}="{prompt}"' for role, prompt in self.roles.items())
+
+
+def _plain(prompt: Prompt) -> str | dict[str, Any]:
+    return prompt if isinstance(prompt, str) else asdict(prompt)
+
+
+def _is_click(item: str | Mapping[str, Any]) -> bool:
+    return not isinstance(item, str) and "vector" not in item
+
+
+def _described(item: str | Mapping[str, Any]) -> str | Embedding:
+    return item if isinstance(item, str) else Embedding(item["name"], item["encoder"], tuple(item["vector"]))

@@ -56,7 +56,7 @@ def overlay(frame: Frame, scene: GroundedScene) -> Array:
                 cv2.putText(
                     picture, label, at, cv2.FONT_HERSHEY_SIMPLEX, 0.5 * size, color, max(1, round(size)), cv2.LINE_AA
                 )
-            for color, radius in (((255, 255, 255), 6), (ROLE_COLORS[role], 4)):
+            for color, radius in (((255, 255, 255), 6), (ROLE_COLORS.get(role, (0, 0, 0)), 4)):
                 cv2.circle(picture, match.pixel, round(radius * size), color, -1, cv2.LINE_AA)
     return picture
 

@@ -18,7 +18,7 @@ _FORMAT = Format("vocabulary", 1)
 
 def caption(name: str) -> str:
     """The sentence by which the encoder knows a thing. "The mug" and "a mug." are both a mug."""
-    first, *rest = name.lower().rstrip(" .!?").split() or [name]
+    first, *rest = name.lower().replace("_", " ").rstrip(" .!?").split() or [name]
     return f"a photo of a {' '.join(rest if rest and first in ('a', 'an', 'the') else [first, *rest])}."
 
 

@@ -30,6 +30,10 @@ class Access:
     def is_synchronised(self, clock_identifier: str) -> bool:
         return self._samples.get(clock_identifier, 0) >= SYNC_SAMPLES
 
+    def _knows(self, username: str, password: str) -> bool:
+        right = username == self.username and secrets.compare_digest(password.encode(), self.password.encode())
+        return right and not self._faults.wrong_password
+
     def GetRobotId(self, request: Message, response: Message) -> None:
         identity = response.robot_id
         identity.serial_number, identity.species, identity.nickname = "simulated", "spot", "saga_sim"
@@ -40,9 +44,7 @@ class Access:
             response.status = response.STATUS_OK if request.token in self._tokens else response.STATUS_INVALID_TOKEN
         elif time.monotonic() < self._locked_until:
             response.status = response.STATUS_TEMPORARILY_LOCKED_OUT
-        elif request.username == self.username and secrets.compare_digest(
-            request.password.encode(), self.password.encode()
-        ):
+        elif self._knows(request.username, request.password):
             response.status, self._failed_logins = response.STATUS_OK, 0
         else:
             response.status = response.STATUS_INVALID_LOGIN

@@ -15,6 +15,7 @@ class Faults:
         skew_sec: The robot's clock minus this machine's. Never 0 by default, so that a client must synchronise.
         offline: Every call fails, as when the link is cut.
         delay_sec: How long each request takes to arrive.
+        wrong_password: Every password is refused, as when it has been changed.
         grey: The body cameras have no colour.
         old_firmware: Fallback pixel formats are ignored, and the wrist's frame is `link_wr1`.
         depth_scale: Reported units a metre. At 0 none is reported, and depth is in millimetres.
@@ -26,6 +27,7 @@ class Faults:
     offline: bool = False
     delay_sec: float = 0.0
     time_sync_fails: bool = False
+    wrong_password: bool = False
     docked: bool = False
     fallen: bool = False
     armless: bool = False

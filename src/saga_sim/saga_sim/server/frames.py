@@ -7,8 +7,10 @@ import numpy as np
 from saga_core import poses
 from saga_core.poses import Pose
 from saga_core.robot import RobotState
+from saga_sim.server.depth_sensors import DEPTH_SENSORS
 from saga_sim.server.faults import Faults
 from saga_spot import geometry, kinematics
+from saga_spot.cameras import Kind, Source
 from saga_spot.geometry import BODY, GROUND, HAND, ODOM, VISION, WRIST_NAMES, Message
 
 Edges = Mapping[str, tuple[str, Pose]]
@@ -18,8 +20,14 @@ ODOM_FROM_VISION = poses.from_euler((0.4, -0.3, 0.05), yaw=0.2)
 _HAND_FROM_WRIST = poses.invert(kinematics.WRIST_FROM_HAND)
 
 
-def sensor_name(camera: str) -> str:
-    return "hand_color_image_sensor" if camera == "hand" else f"{camera}_fisheye"
+def sensor_name(source: Source) -> str:
+    if source.kind is Kind.NATIVE_DEPTH:
+        return DEPTH_SENSORS[source.camera].frame
+    return "hand_color_image_sensor" if source.camera == "hand" else f"{source.camera}_fisheye"
+
+
+def fixed_from_mount(camera: str, state: RobotState) -> Pose:
+    return state.fixed_from_hand @ _HAND_FROM_WRIST if camera == "hand" else state.fixed_from_body
 
 
 def command_frames(fixed_from_body: Pose) -> dict[str, Pose]:
@@ -44,17 +52,18 @@ def state_edges(state: RobotState, floor_z: float, faults: Faults) -> Edges:
     return edges
 
 
-def image_edges(camera: str, fixed_from_camera: Pose, state: RobotState, faults: Faults) -> Edges:
+def image_edges(source: Source, state: RobotState, faults: Faults) -> Edges:
     """An image's tree holds only the chain to its own sensor."""
-    body_from_fixed = poses.invert(state.fixed_from_body)
-    if camera == "hand":
-        mount, fixed_from_mount = WRIST_NAMES[faults.old_firmware], state.fixed_from_hand @ _HAND_FROM_WRIST
-        chain = {mount: (BODY, body_from_fixed @ fixed_from_mount)}
-    else:
-        mount, fixed_from_mount = camera, fixed_from_camera @ poses.from_parts((-0.077, 0, 0))
-        chain = {"head": (BODY, np.eye(4)), mount: ("head", body_from_fixed @ fixed_from_mount)}
-    sensor = {sensor_name(camera): (mount, poses.invert(fixed_from_mount) @ fixed_from_camera)}
-    return {**_world_edges(body_from_fixed), **chain, **sensor}
+    body_from_fixed, camera = poses.invert(state.fixed_from_body), source.camera
+    depth, mount_from_color = DEPTH_SENSORS[camera], kinematics.CAMERAS[camera].parent_from_camera
+    mount = WRIST_NAMES[faults.old_firmware] if camera == "hand" else "head"
+    edges = {**_world_edges(body_from_fixed), mount: (BODY, body_from_fixed @ fixed_from_mount(camera, state))}
+    if camera != "hand" or source.kind is Kind.NATIVE_DEPTH:
+        edges[depth.frame] = mount, depth.mount_from_sensor
+    if source.kind is not Kind.NATIVE_DEPTH:
+        through_depth = depth.frame, poses.invert(depth.mount_from_sensor) @ mount_from_color
+        edges[sensor_name(source)] = (mount, mount_from_color) if camera == "hand" else through_depth
+    return edges
 
 
 def fill(tree: Message, edges: Edges) -> None:

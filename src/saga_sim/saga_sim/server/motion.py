@@ -32,7 +32,11 @@ class Motion:
     """Without a track the body stays where it is, and the arm rides along with the body."""
 
     def __init__(self, start: RobotState) -> None:
-        self.fixed_from_body, self.fixed_from_hand = start.fixed_from_body, start.fixed_from_hand
+        self.rest_at(start)
+
+    def rest_at(self, state: RobotState) -> None:
+        """With the gripper told to close."""
+        self.fixed_from_body, self.fixed_from_hand = state.fixed_from_body, state.fixed_from_hand
         self.gripper_open = 0.0
         self.body: Track | None = None
         self.arm: Track | None = None

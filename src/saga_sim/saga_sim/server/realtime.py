@@ -52,6 +52,14 @@ class Realtime:
             self._jobs.put((job, future))
         return future.result()
 
+    def begin_anew(self) -> None:
+        """On the world's thread, after something else has moved the world: forget its commands and its past."""
+        with self._lock:
+            self.motion.rest_at(self.world.state())
+        self._time = time.time()
+        self.reading = self._read()
+        self.log.clear()
+
     def close(self) -> None:
         """Cancel the calls that wait, and all later ones."""
         with self._lock:

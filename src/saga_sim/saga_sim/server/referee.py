@@ -8,9 +8,12 @@ from multiprocessing.managers import BaseManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
+
 from saga_core.arrays import Array
 from saga_core.errors import Code, SagaError
 from saga_core.robot import RobotState
+from saga_core.subtasks import Subtask
 
 if TYPE_CHECKING:
     from saga_sim.server.robot import SimulatedSpot
@@ -48,6 +51,18 @@ class Referee:
     def succeeded(self) -> bool:
         return self._robot.realtime.call(self._robot.trial.succeeded)
 
+    def clicks(self, seed: int) -> Subtask:
+        """The trial's task, as a random pixel of each thing that the cameras show now."""
+        return self._robot.realtime.call(lambda: self._robot.trial.clicks(np.random.default_rng(seed)))
+
+    def is_carrying(self) -> bool:
+        """Whether the target is in the gripper, and touches nothing else."""
+        return self._robot.is_carrying()
+
+    def reset(self, carrying: bool = False) -> None:
+        """Put the scene and the robot back. With `carrying`, the expert then picks the target up."""
+        self._robot.reset(carrying)
+
     def spectator(self) -> Array:
         """An RGB view from outside. The robot's cameras wait while it is rendered."""
         return self._robot.realtime.call(self._robot.trial.world.spectator)
@@ -56,6 +71,15 @@ class Referee:
         """How often each RPC was called since the robot last started."""
         with self._robot.lock:
             return self._robot.calls.copy()
+
+    def timeouts_sec(self) -> dict[str, float]:
+        """For each of those, the longest that a client was willing to wait."""
+        with self._robot.lock:
+            return self._robot.timeouts_sec.copy()
+
+    def traffic(self) -> Counter[str]:
+        """Bytes of pixels sent since the robot last started, by source."""
+        return self._robot.sensors.traffic.copy()
 
     def commands(self, since: float = 0.0) -> list[Command]:
         """The last `LOG_LENGTH` commands, from a local time on."""
@@ -86,6 +110,8 @@ class Referee:
         """As after a reboot: motors off, and no session, clock or lease is known."""
         with self._robot.lock:
             self._robot.calls.clear()
+            self._robot.timeouts_sec.clear()
+            self._robot.sensors.traffic.clear()
             self._robot.power.restart()
             self._robot.access.restart()
             self._robot.leases.restart()

@@ -16,7 +16,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from saga_core.errors import SagaError
 from saga_core.files import atomically
-from saga_sim.server import tls
+from saga_sim.server import staging, tls
 from saga_sim.server.access import Access
 from saga_sim.server.commands import Commands
 from saga_sim.server.faults import Faults
@@ -54,6 +54,7 @@ class SimulatedSpot:
     def __init__(self, trial: Trial) -> None:
         self.trial, self.faults, self.lock = trial, Faults(), threading.Lock()
         self.calls: Counter[str] = Counter()
+        self.timeouts_sec: dict[str, float] = {}
         self.access = Access(self.faults, {name: service.full_name for name, service in _SERVICES.items()})
         self.leases = Leases()
         self.power = Power(self.leases)
@@ -79,9 +80,22 @@ class SimulatedSpot:
         finally:
             for name in (LOGIN_FILE, CERTIFICATE_FILE):
                 (run_folder / name).unlink(missing_ok=True)
+            self.realtime.close()  # First, because the server waits for calls that wait for the world.
             server.stop(0).wait()
-            self.realtime.close()
             pool.shutdown()
+
+    def is_carrying(self) -> bool:
+        return self.realtime.call(lambda: staging.is_carried(self.trial))
+
+    def reset(self, carrying: bool) -> None:
+        def stage() -> None:
+            world = self.trial.world
+            world.reset(world.layout.seed)
+            if carrying:
+                staging.pick_up(self.trial)
+            self.realtime.begin_anew()
+
+        self.realtime.call(stage)
 
     def _handlers(self, service: Any) -> Any:
         """Each call goes to the method of the same name, which fills in the response."""
@@ -101,6 +115,7 @@ class SimulatedSpot:
         def handle(request: Message, context: Any) -> Message:
             with self.lock:
                 self.calls[name] += 1
+                self.timeouts_sec[name] = max(self.timeouts_sec.get(name, 0.0), context.time_remaining())
             if self.faults.delay_sec:
                 time.sleep(self.faults.delay_sec)
             if self.faults.offline:

@@ -1,6 +1,7 @@
 """The robot state and image services."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import cv2
@@ -11,11 +12,12 @@ from saga_core.arrays import Array
 from saga_core.cameras import Frame, Intrinsics
 from saga_core.robot import RobotState
 from saga_sim.server import frames
+from saga_sim.server.depth_sensors import DEPTH_SENSORS
 from saga_sim.server.faults import Faults
 from saga_sim.server.power import Power
 from saga_sim.server.realtime import Realtime
 from saga_spot import kinematics
-from saga_spot.cameras import Source
+from saga_spot.cameras import Kind, Source
 from saga_spot.geometry import Message
 
 _ARM_JOINTS = [joint.name.replace("arm_", "arm0.") for joint in (*kinematics.ARM, kinematics.FINGER)]
@@ -37,9 +39,12 @@ class Exposure:
 
 
 class Sensors:
+    """`traffic` counts the bytes of pixels sent, by source."""
+
     def __init__(self, realtime: Realtime, power: Power, faults: Faults) -> None:
         self._realtime, self._power, self._faults = realtime, power, faults
         self._last: dict[Source, Exposure] = {}
+        self.traffic: Counter[str] = Counter()
 
     def GetRobotState(self, request: Message, response: Message) -> None:
         reading, faults, message = self._realtime.reading, self._faults, response.robot_state
@@ -62,11 +67,15 @@ class Sensors:
 
     def ListImageSources(self, request: Message, response: Message) -> None:
         for source in self._sources().values():
-            intrinsics = kinematics.CAMERAS[source.camera].intrinsics
-            self._describe(response.image_sources.add(), source, intrinsics, *kinematics.IMAGE_SIZE)
+            sensor = DEPTH_SENSORS[source.camera]
+            if source.kind is Kind.NATIVE_DEPTH:
+                intrinsics, size = sensor.intrinsics, sensor.size
+            else:
+                intrinsics, size = kinematics.CAMERAS[source.camera].intrinsics, kinematics.IMAGE_SIZE
+            self._describe(response.image_sources.add(), source, intrinsics, *size)
 
     def GetImage(self, request: Message, response: Message) -> None:
-        """Renders each camera once, all at the same instant, and in colour only if that is asked for."""
+        """Renders what is asked for, all at the same instant."""
         sources, answers = self._sources(), []
         for asked in request.image_requests:
             answer, source = response.image_responses.add(), sources.get(asked.image_source_name)
@@ -75,19 +84,29 @@ class Sensors:
             if source is not None and answer.status == ImageResponse.STATUS_OK:
                 answers.append((asked, source, answer))
         fresh = {s for _, s, _ in answers if s.camera not in self._faults.frozen or s not in self._last}
-        in_color = {source.camera: Source(source.camera, is_depth=False) in fresh for source in fresh}
-        exposures = self._realtime.call(lambda: self._expose(in_color))
-        self._last.update({source: exposures[source.camera] for source in fresh})
+        exposures = self._realtime.call(lambda: self._expose(fresh))
+        self._last.update(exposures)
         for asked, source, answer in answers:
-            self._answer(asked, source, exposures[source.camera] if source in fresh else self._last[source], answer)
+            self._answer(asked, source, exposures.get(source) or self._last[source], answer)
+            self.traffic[source.name] += len(answer.shot.image.data)
 
-    def _expose(self, in_color: Mapping[str, bool]) -> dict[str, Exposure]:
-        world, state = self._realtime.world, self._realtime.reading.state
-        return {camera: Exposure(world.frame(camera, color=color), state) for camera, color in in_color.items()}
+    def _expose(self, sources: Collection[Source]) -> dict[Source, Exposure]:
+        world, state, exposures = self._realtime.world, self._realtime.reading.state, {}
+        for source in sources:
+            camera = source.camera
+            if source.kind is Kind.NATIVE_DEPTH:
+                sensor = DEPTH_SENSORS[camera]
+                pose = frames.fixed_from_mount(camera, state) @ sensor.mount_from_sensor
+                depth_mm = world.depth(pose, sensor.intrinsics, sensor.size, stereo=camera != "hand")
+                frame = Frame(camera, world.time, sensor.intrinsics, pose, depth_mm)
+            else:
+                frame = world.frame(camera, color=not source.is_depth)
+            exposures[source] = Exposure(frame, state)
+        return exposures
 
     def _sources(self) -> dict[str, Source]:
         cameras = [camera for camera in kinematics.CAMERAS if camera != "hand" or not self._faults.armless]
-        sources = [Source(camera, is_depth) for camera in cameras for is_depth in (False, True)]
+        sources = [Source(camera, kind) for camera in cameras for kind in Kind]
         return {source.name: source for source in sources}
 
     def _pixel_formats(self, source: Source) -> list[int]:
@@ -129,9 +148,8 @@ class Sensors:
         image.rows, image.cols = frame.depth_mm.shape
         self._describe(answer.source, source, frame.intrinsics, image.cols, image.rows)
         self._faults.stamp(shot.acquisition_time, exposure.state.stamp)
-        shot.frame_name_image_sensor = frames.sensor_name(source.camera)
-        edges = frames.image_edges(source.camera, frame.fixed_from_camera, exposure.state, self._faults)
-        frames.fill(shot.transforms_snapshot, edges)
+        shot.frame_name_image_sensor = frames.sensor_name(source)
+        frames.fill(shot.transforms_snapshot, frames.image_edges(source, exposure.state, self._faults))
         image.pixel_format, image.format = self._pixel_format(asked, source), Image.FORMAT_RAW
         if source.is_depth or frame.color is None:
             image.data = self._raw_depth(frame.depth_mm).tobytes()

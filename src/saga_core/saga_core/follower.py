@@ -67,6 +67,10 @@ class Follower:
         self._sent = path
         return path[1:]
 
+    def halted(self) -> None:
+        """The robot was stopped short of the last command's end, so the next one starts from where it is measured."""
+        self._sent = []
+
     def _setpoint(self, state: RobotState, now: float) -> Action:
         """Where the last command has the robot now; the measured pose once that command has ended."""
         for before, after in zip(self._sent, self._sent[1:], strict=False):

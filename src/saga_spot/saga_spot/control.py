@@ -18,6 +18,16 @@ RETAIN_SEC = 1.0
 POWER_ON_SEC, STAND_SEC = 20.0, 10.0
 
 
+def require_estop(connection: Connection) -> list[str]:
+    """The names of the e-stop's endpoints. A robot may have none, and then nobody can stop it."""
+    with connection.explained():
+        status = connection.client("estop").get_status(timeout=TIMEOUT_SEC)
+    if not status.endpoints:
+        fix = "have an operator hold one, on the tablet or with the SDK's estop example"
+        raise SagaError(f"the robot has no e-stop endpoint; {fix}", Code.ROBOT_FAULT)
+    return [entry.endpoint.name for entry in status.endpoints]
+
+
 class Control:
     """Used from one thread. It acquires the lease but never takes it, and only ever reads the e-stop."""
 
@@ -34,12 +44,9 @@ class Control:
         """Get the lease unless we hold it. Moves nothing."""
         if fault := read_state(self._connection).fault:
             raise SagaError(fault, Code.ROBOT_FAULT)
-        with self._calling():
-            status = self._connection.client("estop").get_status(timeout=TIMEOUT_SEC)
-            if not status.endpoints:
-                fix = "have an operator hold one, on the tablet or with the SDK's estop example"
-                raise SagaError(f"the robot has no e-stop endpoint; {fix}", Code.ROBOT_FAULT)
-            if not self.held:
+        require_estop(self._connection)
+        if not self.held:
+            with self._calling():
                 self._lease = self._connection.client("lease").acquire(timeout=TIMEOUT_SEC)
 
     def power_on(self) -> None:

@@ -1,5 +1,6 @@
 """The rule for who may move the robot, and for when it stops."""
 
+import math
 import queue
 import time
 from collections import deque
@@ -26,6 +27,7 @@ class Rules:
     limits: Limits = field(default_factory=Limits)
     heartbeat_age_sec: float = 0.5
     depth_age_sec: float = 1.0
+    chunk_gap_sec: float = 0.35
 
 
 @dataclass(eq=False)
@@ -34,6 +36,7 @@ class _Goal:
     avoid: Floats
     heard: float
     follower: Follower | None = None
+    fed: float = -math.inf
 
 
 class Pilot:
@@ -44,12 +47,13 @@ class Pilot:
 
     Attributes:
         failure: The last goal that was given up, and why.
-        commands: How many trajectories were sent; `late_commands` of them more than half a period late.
+        commands: How many trajectories were sent.
+        missed_periods: For how many more the time had come, by over half a period, while the robot was moving.
     """
 
     def __init__(self, control: Control, monitor: Monitor, rules: Rules) -> None:
         self.failure: tuple[str, SagaError] | None = None
-        self.commands = self.late_commands = 0
+        self.commands = self.missed_periods = 0
         self._control, self._monitor, self._rules = control, monitor, rules
         self._events: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._offers: deque[tuple[Chunk, bool]] = deque(maxlen=8)
@@ -95,7 +99,7 @@ class Pilot:
             self._due = time.monotonic() + TICK_SEC - (lateness if 0 < lateness < TICK_SEC / 2 else 0)
             try:
                 if goal:
-                    self._follow(goal, late=lateness > TICK_SEC / 2)
+                    self._follow(goal, missed=max(0, round(lateness / TICK_SEC)))
                 self._control.retain()
             except SagaError as error:
                 if goal:
@@ -159,7 +163,7 @@ class Pilot:
             raise SagaError("the robot is only watched; start with enable_motion:=true", Code.MOTION_DISABLED)
         if state.fault:
             raise SagaError(state.fault, Code.ROBOT_FAULT)
-        self._monitor.check_depth(self._rules.depth_age_sec)
+        self._monitor.depth.check(self._rules.depth_age_sec)
         return state
 
     def _prepare(self, wanted: Callable[[], bool]) -> None:
@@ -186,7 +190,7 @@ class Pilot:
             raise SagaError(f"this motion was proven only in simulation; {fix}", Code.MOTION_DISABLED)
         return max((chunk for chunk, _ in offers), key=lambda chunk: chunk.stamp, default=None)
 
-    def _follow(self, goal: _Goal, late: bool) -> None:
+    def _follow(self, goal: _Goal, missed: int) -> None:
         if not self._is_current(goal):
             return
         state, chunk = self._check(), self._take_offer(goal)
@@ -206,7 +210,13 @@ class Pilot:
         follower.gate = replace(follower.gate, floor_z=state.floor_z)
         if chunk:
             follower.accept(chunk, state.robot, now)
-        if waypoints := follower.command(state.robot, now):
+            goal.fed = time.monotonic()
+        if time.monotonic() - goal.fed > self._rules.chunk_gap_sec or self._monitor.depth.falters():
+            # Too soon to give the goal up, but the rest of its chunk would be followed blind.
+            self._halt()
+            follower.halted()
+        elif waypoints := follower.command(state.robot, now):
+            self.missed_periods += missed * self._moving
             self._moving = True
             self._control.follow(waypoints, now, state.floor_z)
-            self.commands, self.late_commands = self.commands + 1, self.late_commands + late
+            self.commands += 1

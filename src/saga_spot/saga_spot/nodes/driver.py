@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,16 +17,19 @@ from saga_ros import names
 from saga_ros.nodes import messages, qos
 from saga_ros.nodes.base import ERROR, OK, WARN, Health, SagaNode, run
 from saga_ros.parameters import SensorParameters, parameter
+from saga_spot.cameras import Cameras
 from saga_spot.connection import Connection
 from saga_spot.control import Control
 from saga_spot.login import Login
 from saga_spot.monitor import Monitor
+from saga_spot.nodes import rivals, spot_ros2
 from saga_spot.nodes.publishers import Publishers
 from saga_spot.pilot import Pilot, Rules
+from saga_spot.state import SpotState
 from saga_spot.threads import Loop
 
 SIMULATOR_START_SEC = 60.0
-STATUS_SEC = 0.1
+STATUS_SEC, RIVALS_SEC = 0.1, 1.0
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,13 @@ class Parameters(SensorParameters):
     simulator: str = parameter("", "The run folder of a simulated Spot, instead of a hostname.")
     enable_motion: bool = parameter(False, "Acquire the lease, power on, stand and follow chunks.")
     allow_simulation_only: bool = parameter(False, "Let what is proven only in simulation move a real robot.")
+    publish_sensors: bool = parameter(True, "False beside spot_ros2, which then publishes images, joints and frames.")
+    native_depth: bool = parameter(True, "Register depth here. False has the robot do it, at four times the traffic.")
     depth_rate_hz: float = parameter(5.0, "How often depth is fetched.", positive=True)
     color_rate_hz: float = parameter(2.5, "How often colour comes with it, while it has subscribers.", positive=True)
     state_rate_hz: float = parameter(20.0, "How often joints and transforms are fetched.", positive=True)
     depth_age_sec: float = parameter(1.0, "Depth older than this stops the robot.", positive=True)
+    chunk_gap_sec: float = parameter(0.35, "The robot holds still when no chunk has come for this long.", positive=True)
     limits: Limits = parameter(Limits(), "A limit of the safety gate; see docs/spot.md.", positive=True)  # noqa: RUF009
 
     def login(self) -> Login:
@@ -56,6 +62,7 @@ class Driver(SagaNode[Parameters]):
     def __init__(self, **options: Any) -> None:
         super().__init__("driver", Parameters(), **options)
         self._running = ExitStack()
+        self._discovered = time.monotonic() + rivals.DISCOVERY_SEC
         self._color_due = 0.0
         self._counted: tuple[float, Counter[str]] = time.monotonic(), Counter()
         self._logged: object = None
@@ -66,23 +73,27 @@ class Driver(SagaNode[Parameters]):
             raise SagaError("the driver cannot run with use_sim_time: a robot, simulated or not, keeps real time")
         login = params.login()
         allowed = login.simulated or params.allow_simulation_only
-        self._rules = Rules(
-            params.enable_motion, allowed, params.limits, names.HEARTBEAT_TIMEOUT_SEC, params.depth_age_sec
-        )
-        self._connection = Connection(login, params.fixed_frame)
-        try:
-            self._monitor = Monitor(self._connection, params.cameras, lambda state: self._topics.state(state))
-        except SagaError:
-            self._connection.close()
-            raise
-        self._topics = Publishers(self, params)
-        self._pilot = Pilot(Control(self._connection, params.limits), self._monitor, self._rules)
+        ages = names.HEARTBEAT_TIMEOUT_SEC, params.depth_age_sec, params.chunk_gap_sec
+        self._rules = Rules(params.enable_motion, allowed, params.limits, *ages)
         self._fixed_frame = params.layout.frames.fixed
+        with ExitStack() as failing:
+            self._connection = failing.enter_context(closing(Connection(login, params.fixed_frame)))
+            time.sleep(max(0.0, self._discovered - time.monotonic()))
+            self._refuse_rivals()
+            self._monitor = Monitor(self._connection, params.cameras, self._publish_state)
+            if params.publish_sensors:
+                self._cameras = Cameras(self._connection, params.cameras, params.native_depth)
+                self._topics = Publishers(self, params)
+            failing.pop_all()
+        self._pilot = Pilot(Control(self._connection, params.limits), self._monitor, self._rules)
 
     def activate(self) -> None:
         with ExitStack() as running:
-            self._poll_images()
-            running.callback(Loop(self._poll_images, 1 / self.params.depth_rate_hz, self.fail).close)
+            if self.params.publish_sensors:
+                self._poll_images()
+                running.callback(Loop(self._poll_images, 1 / self.params.depth_rate_hz, self.fail).close)
+            else:
+                spot_ros2.watch_depth(self, self.params.layout, self._monitor)
             running.callback(Loop(self._monitor.poll_state, 1 / self.params.state_rate_hz, self.fail).close)
             running.callback(self._pilot.finish)
             self._pilot.start()
@@ -91,6 +102,7 @@ class Driver(SagaNode[Parameters]):
             self.create_subscription(Heartbeat, names.HEARTBEAT, self._on_heartbeat, qos.NEWEST)
             self.create_subscription(ActionChunk, names.CHUNKS, self._on_chunk, qos.NEWEST)
             self.every(STATUS_SEC, self._publish_status)
+            self.every(RIVALS_SEC, self._refuse_rivals)
             self._running = running.pop_all()
 
     def deactivate(self) -> None:
@@ -104,20 +116,36 @@ class Driver(SagaNode[Parameters]):
         (then, before), now, counts = self._counted, time.monotonic(), self._monitor.counts.copy()
         self._counted = now, counts
         figures: dict[str, object] = {f"{k} (Hz)": round((n - before[k]) / (now - then), 1) for k, n in counts.items()}
-        figures |= {"commands": self._pilot.commands, "late commands": self._pilot.late_commands}
-        error, problems = self._pilot.unavailable(), list(self._monitor.cameras.problems.values())
+        figures |= {"commands": self._pilot.commands, "missed periods": self._pilot.missed_periods}
+        error, problems = self._pilot.unavailable(), self._problems()
         if error and error.code != Code.MOTION_DISABLED:
             return ERROR, str(error), figures
         if problems:
             return WARN, "; ".join(problems), figures
         return OK, "watching" if error else "motion enabled", figures
 
+    def _problems(self) -> list[str]:
+        """What is wrong with the cameras. It keeps nobody from watching."""
+        problems = list(self._cameras.problems.values()) if self.params.publish_sensors else []
+        try:
+            self._monitor.depth.check(self.params.depth_age_sec)
+        except SagaError as error:
+            problems.append(str(error))
+        return list(dict.fromkeys(problems))
+
+    def _refuse_rivals(self) -> None:
+        rivals.refuse_rivals(self, self.params.layout.cameras, self.params.publish_sensors)
+
+    def _publish_state(self, state: SpotState) -> None:
+        if self.params.publish_sensors:
+            self._topics.state(state)
+
     def _poll_images(self) -> None:
         now = time.monotonic()
         color = self._topics.color_wanted() if now >= self._color_due else []
         if color:
             self._color_due = now + 1 / self.params.color_rate_hz - 0.5 / self.params.depth_rate_hz
-        for shot in self._monitor.poll_images(color):
+        for shot in self._monitor.poll_images(self._cameras, color):
             try:
                 self._topics.shot(shot)
             except SagaError as error:

@@ -59,7 +59,8 @@ class Publishers:
         camera, kind = shot.source.camera, "depth" if shot.source.is_depth else "color"
         parts, header = self._cameras[camera], messages.header(shot.stamp, topics.sensor_frame(camera, self._prefix))
         self._mount(shot, header.frame_id)
-        parts[f"{kind}_info"].publish(images.set_camera_info(CameraInfo(header=header), shot.intrinsics, *shot.size))
+        info = images.set_camera_info(CameraInfo(header=header), shot.view.intrinsics, *shot.view.size)
+        parts[f"{kind}_info"].publish(info)
         if _heard(parts[kind]):
             pixels = shot.pixels()
             parts[kind].publish(images.set_image(Image(header=header), pixels, "bgr8" if pixels.ndim == 3 else None))
@@ -68,11 +69,11 @@ class Publishers:
 
     def _mount(self, shot: Shot, frame: str) -> None:
         """Publish every camera's calibration again when one is new, since only the last message is latched."""
-        known = self._mounts.get(frame)
-        if known is None or np.abs(known[0] - shot.mount_from_camera).max() > 1e-4:
+        known, mount_from_camera = self._mounts.get(frame), shot.view.mount_from_camera
+        if known is None or np.abs(known[0] - mount_from_camera).max() > 1e-4:
             parent = self._frames.wrist if shot.source.camera == "hand" else self._frames.body
-            edge = set_transform(TransformStamped(), shot.stamp, parent, frame, shot.mount_from_camera)
-            self._mounts[frame] = shot.mount_from_camera, edge
+            edge = set_transform(TransformStamped(), shot.stamp, parent, frame, mount_from_camera)
+            self._mounts[frame] = mount_from_camera, edge
             self._tf_static.publish(TFMessage(transforms=[edge for _, edge in self._mounts.values()]))
 
 

@@ -1,0 +1,1 @@
+"""What `saga doctor` checks of a robot and its topics. Nothing here takes the lease or sends a command."""

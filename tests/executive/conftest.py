@@ -70,8 +70,9 @@ class Bench:
         """The phases in which the robot was allowed to move."""
         return [*dict.fromkeys(beat.goal_id.rpartition("/")[2] for beat in self.beats if beat.goal_id)]
 
-    def saga(self, *words, **options):
-        command = [sys.executable, "-m", "saga_bringup.cli", *words, "--namespace", self.session.node.get_namespace()]
+    def saga(self, *words, named=True, **options):
+        command = [sys.executable, "-m", "saga_bringup.cli", *words]
+        command += ["--namespace", self.session.node.get_namespace()] * named
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(command, text=True, **pipes, **options)
 

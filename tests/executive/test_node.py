@@ -8,8 +8,9 @@ from saga_interfaces.action import ExecuteTask
 from saga_interfaces.msg import Prompt, Subtask, ToolUse
 from sensor_msgs.msg import Image
 
-from saga_core import poses
+from saga_core import poses, subtasks
 from saga_core.errors import Code, SagaError
+from saga_core.tuned import save_tuned
 from saga_executive.clients.tasks import Goal, TaskClient
 from saga_executive.nodes import job
 from saga_ros import images
@@ -155,11 +156,20 @@ def test_interrupting_do_cancels_the_task(bench, number):
     bench.session.wait(lambda: bench.goal_id() == "", 10)
 
 
-def test_saga_stop_ends_the_task(bench):
+@pytest.mark.parametrize("named", [True, False])
+def test_saga_stop_ends_the_task(bench, named):
     bench.client.send(Goal(instruction=TASK))
     bench.until_acting()
-    assert finish(bench, bench.saga("stop"))[0] == "Stopped the task.\n"
+    assert finish(bench, bench.saga("stop", named=named))[0] == "Stopped the task.\n"
     assert bench.result().code == Code.CANCELLED
+
+
+def test_a_tuned_task_reaches_grounding(bench, tmp_path):
+    save_tuned(
+        tmp_path / "sort.task", subtasks.Subtask({"grasp": subtasks.Embedding("tuned thing", "siglip", (0.6, 0.8))})
+    )
+    out, _ = finish(bench, bench.saga("do", "--tuned=sort.task", "--dry-run", cwd=tmp_path))
+    assert out.startswith('grasp "tuned thing": found')
 
 
 def test_a_click_in_rviz_becomes_a_pixel(bench, tmp_path):

@@ -17,6 +17,7 @@ from saga_ros.nodes import qos
 
 Goal = ExecuteTask.Goal
 PATIENCE_SEC = 10.0
+DISCOVERY_SEC = 0.5
 
 
 class TaskClient:
@@ -101,10 +102,20 @@ class TaskClient:
         self._beat_at = time.monotonic()
 
 
-def stop(session: Session) -> str:
-    """End whatever task is running, and return the executive's answer."""
+def stop(session: Session, or_the_only_one: bool = False) -> str:
+    """End the task of the executive in the session's namespace, and return its answer.
+
+    With `or_the_only_one`, where there is none, a lone executive in any other namespace is stopped instead.
+    """
+    own, began = session.node.resolve_service_name(names.STOP), time.monotonic()
+
+    def service() -> str | None:
+        found = [name for name, _ in session.node.get_service_names_and_types() if name.endswith(f"/{names.STOP}")]
+        lone = or_the_only_one and len(found) == 1 and time.monotonic() - began > DISCOVERY_SEC
+        return own if own in found else found[0] if lone else None
+
     try:
-        return str(session.call(Trigger, names.STOP, Trigger.Request(), PATIENCE_SEC).message)
+        return str(session.call(Trigger, session.wait(service, PATIENCE_SEC), Trigger.Request(), PATIENCE_SEC).message)
     except SagaError:
         raise _no_executive(session) from None
 

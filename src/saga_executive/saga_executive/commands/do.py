@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     task.add_argument("--click", action="append", default=[], metavar="ROLE", help="a role to click in RViz")
     task.add_argument("--motion", default="", metavar="PHRASE", help="how to move, with --role or --click")
     task.add_argument("--file", type=Path, metavar="YAML", help="a task file")
+    task.add_argument("--tuned", type=Path, metavar="FILE", help="a task that `saga tune` learnt")
     task.add_argument("--like-icub", metavar="THING", help="offer to do to THING what the iCub next sees a tool do")
     task.add_argument("--look", action="store_true", help="only raise the arm to the look pose")
     parser.add_argument("--server", metavar="URL", help="a vision-language server to split the instruction")
@@ -78,9 +79,9 @@ def run(args: argparse.Namespace) -> Outcome:
 
 
 def _check(args: argparse.Namespace) -> None:
-    ways = (args.instruction, args.role or args.click, args.file, args.like_icub, args.look)
+    ways = (args.instruction, args.role or args.click, args.file, args.tuned, args.like_icub, args.look)
     faults = {
-        'give one of: an instruction such as "put the mug in the basket", --role, --file, --like-icub or --look': (
+        'give one of: "put the mug in the basket" or the like, --role, --file, --tuned, --like-icub or --look': (
             sum(map(bool, ways)) != 1
         ),
         "--motion goes with --role or --click": args.motion and not (args.role or args.click),
@@ -105,6 +106,10 @@ def _request(args: argparse.Namespace) -> Request:
         from saga_executive import documents
 
         subtasks = documents.read(args.file.expanduser())
+    elif args.tuned:
+        from saga_core.tuned import load_tuned
+
+        subtasks = [load_tuned(args.tuned.expanduser())]
     elif args.role:
         subtasks = [Subtask.from_assignments(args.role, args.motion)]
     else:

@@ -6,7 +6,9 @@ from saga_core.commands import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--namespace", default="", help="the graph's, which is its spot_name")
+    parser.add_argument(
+        "--namespace", default="", help="the graph's, which is its spot_name; needed only if there are several"
+    )
 
 
 def run(args: argparse.Namespace) -> Outcome:
@@ -14,5 +16,5 @@ def run(args: argparse.Namespace) -> Outcome:
     from saga_ros.clients.session import Session
 
     with Session("saga_stop", args.namespace) as session:
-        answer = tasks.stop(session)
+        answer = tasks.stop(session, or_the_only_one=not args.namespace)
     return Outcome(f"{answer.capitalize()}.", {"message": answer})

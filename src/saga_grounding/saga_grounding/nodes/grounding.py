@@ -70,7 +70,7 @@ class GroundingNode(SagaNode[Parameters]):
         robot = arm_capsules(snapshot.state) if snapshot.state else None
         features = self._grounder.features(snapshot, robot)
         scene = self._grounder.ground(features, subtask)
-        if all(match.found for match in scene.matches.values()):
+        if "grasp" in subtask.roles and all(match.found for match in scene.matches.values()):
             response.again = messages.from_subtask(self._grounder.remember(features, subtask))
         self._figures["grounding_sec"] = round(time.perf_counter() - began, 2)
 

@@ -114,12 +114,18 @@ class Grounder:
 
     def _search(self, features: Features, entity: str | Embedding) -> tuple[Candidates, Tensor, float]:
         embedding = self.embedding(entity)
-        candidates = prompts.by_embedding(features, embedding)
-        best = candidates.features[candidates.best(embedding)]
+        candidates = prompts.by_embedding(features, embedding, self.vocabulary)
+        best = candidates.regions[candidates.best(embedding)]
+        # A piece may vouch for the whole: a table is known by its legs sooner than by its top.
+        evidence = candidates.features[features.regions.within[candidates.regions, best]]
         if isinstance(entity, Embedding):
-            return candidates, embedding, float(torch.sigmoid(best @ embedding))
+            return candidates, embedding, float(torch.sigmoid((evidence @ embedding).max()))
         typical = self.encoder.scale * features.in_context.mean(dim=0)
-        return candidates, embedding, vocabulary.confidence(self.vocabulary, embedding, best, typical)
+        return (
+            candidates,
+            embedding,
+            max(vocabulary.confidence(self.vocabulary, embedding, each, typical) for each in evidence),
+        )
 
     def _checked(self, embedding: Embedding) -> Tensor:
         if embedding.encoder != self.encoder.name or len(embedding.vector) != self.encoder.size:

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from saga_grounding import scenery
 from saga_grounding.features import Features
 from saga_grounding.heat import Candidates
 from saga_grounding.regions import Regions
@@ -20,10 +21,10 @@ LEGIBLE_PIXELS = 600
 PART_SHARES = (0.05, 0.85)
 
 
-def by_embedding(features: Features, embedding: Tensor) -> Candidates:
+def by_embedding(features: Features, embedding: Tensor, words: Tensor) -> Candidates:
     """The few regions that fit best in the context of their image, with no more than two outlines of one thing."""
     regions = features.regions
-    prior = shape_prior(regions)
+    prior = shape_prior(regions) + scenery.prior(features, embedding, words)
     logits = features.encoder.scale * features.in_context @ embedding.detach() + prior + _legibility(regions)
     chosen: list[int] = []
     for region in logits.argsort(descending=True, stable=True).tolist():
@@ -31,11 +32,11 @@ def by_embedding(features: Features, embedding: Tensor) -> Candidates:
             break
         if (regions.within[region, chosen] | regions.within[chosen, region]).sum() < 2:
             chosen.append(region)
-    return examine(features, chosen)
+    return examine(features, chosen, prior)
 
 
-def examine(features: Features, chosen: Sequence[int]) -> Candidates:
-    prior = shape_prior(features.regions)[list(chosen)]
+def examine(features: Features, chosen: Sequence[int], prior: Tensor) -> Candidates:
+    prior = prior[list(chosen)]
     return Candidates(
         np.array(chosen), features.points_of(chosen), features.encoder.scale * features.examined(chosen), prior
     )

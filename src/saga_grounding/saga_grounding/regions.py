@@ -35,6 +35,7 @@ class Regions:
         member: (R, S) which patches make up each region.
         view: (R,) the view that shows it best.
         wholeness: (R,) up to 1: how much stronger its outline is than any border inside it.
+        furniture: (R,) whether it is a broad top with its supports.
     """
 
     views: Sequence[View]
@@ -44,6 +45,7 @@ class Regions:
     member: Array
     view: Array
     wholeness: Floats
+    furniture: Array
 
     @cached_property
     def sizes(self) -> Floats:
@@ -56,7 +58,9 @@ class Regions:
         return np.asarray(_shared(self.member, self.pixels) > 0.9 * self.sizes[:, None])
 
     def only(self, keep: Array) -> "Regions":
-        return replace(self, member=self.member[keep], view=self.view[keep], wholeness=self.wholeness[keep])
+        return replace(
+            self, **{name: getattr(self, name)[keep] for name in ("member", "view", "wholeness", "furniture")}
+        )
 
     def mask(self, region: int) -> Array:
         """(H, W) on the grid of its best view."""
@@ -87,9 +91,21 @@ def find_regions(views: Sequence[View]) -> Regions:
         member | member[:, source], np.concatenate(wholeness), np.concatenate(centres), pixels
     )
     shown = np.add.reduceat(member * pixels, starts[:-1], axis=1)
+    for index, patch in enumerate(labels):
+        edge = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
+        shown[member[:, edge[edge >= 0]].any(axis=1), index] /= 4  # What the image cuts off is hard to recognise.
     best = (shown > shown.max(axis=1, keepdims=True) / 3).argmax(axis=1)
     on_plane = np.concatenate([patches.plane > 0 for patches in cuts])
-    return Regions(views, labels, pixels, on_plane, member, best, whole.astype(np.float32))
+    return Regions(
+        views,
+        labels,
+        pixels,
+        on_plane,
+        member,
+        best,
+        whole.astype(np.float32),
+        np.arange(len(whole)) >= sum(map(len, members)),
+    )
 
 
 def _candidates(view: View, patches: Patches, new: Array) -> tuple[Array, Floats]:

@@ -1,6 +1,7 @@
 """Embeddings of everyday words, against which a prompt is judged to be present or absent."""
 
 import hashlib
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -22,6 +23,7 @@ def caption(name: str) -> str:
     return f"a photo of a {' '.join(rest if rest and first in ('a', 'an', 'the') else [first, *rest])}."
 
 
+@cache
 def words() -> list[str]:
     lines = [line for line in (DATA / "vocabulary.txt").read_text().splitlines() if not line.startswith("#")]
     return [word.strip() for line in lines for word in line.split(",") if word.strip()]

@@ -87,6 +87,13 @@ def test_a_demonstration_that_breaks_off_is_kept_and_never_says_done(dataset, ba
     assert not episode.actions[..., DONE].any()
 
 
+def test_frames_that_end_after_the_motion_lose_nothing(dataset, bag, monkeypatch):
+    moving = r.body_from_wrist
+    monkeypatch.setattr(r, "body_from_wrist", lambda at: moving(min(at, 1.5)))
+    _, report, (episode,) = dataset(bag([one for one in r.spot(20) if one.topic != r.DEPTH or one.at < 2]), *ROLE)
+    assert episode.actions[-1, 0, DONE] and not report["recordings"][0]["notes"]
+
+
 def test_a_recording_of_the_simulator_stays_known_as_one(dataset, bag):
     source = r.Sent("/spot/saga/source", 0, r.new("std_msgs/String", data="simulation"))
     assert dataset(bag([*SENT, source]), *ROLE)[2][0].source == "simulation"

@@ -52,7 +52,7 @@ class Track:
         passed = np.cumsum(np.diff([state.stamp for state in states], prepend=states[0].stamp) > GAP_SEC)
         kept = [0]
         for index, state in enumerate(states):
-            if _has_moved(states[kept[-1]], state):
+            if has_moved(states[kept[-1]], state):
                 kept.append(index)
         keys = [states[index] for index in kept]
         stamps = np.array([key.stamp for key in keys])
@@ -92,7 +92,7 @@ class Track:
         return np.asarray(np.searchsorted(self.stamps, stamps + _EPSILON_SEC).clip(max=len(self.stamps) - 1))
 
 
-def _has_moved(a: RobotState, b: RobotState) -> bool:
+def has_moved(a: RobotState, b: RobotState) -> bool:
     pairs = (a.fixed_from_hand, b.fixed_from_hand), (a.fixed_from_body, b.fixed_from_body)
     gripped = abs(a.gripper_open - b.gripper_open) > STILL_OPENING
     return gripped or any(poses.distance(*pair) > STILL_M or poses.angle(*pair) > STILL_RAD for pair in pairs)

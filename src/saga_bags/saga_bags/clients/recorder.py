@@ -1,6 +1,7 @@
 """Copies a running driver's sensor topics into a bag. It only subscribes, so it cannot disturb whoever drives."""
 
 import math
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -72,9 +73,12 @@ def discover(session: Session, mapping: TopicMapping, timeout_sec: float) -> Sel
 
 
 def _published(node: Any) -> dict[str, str]:
+    return {topic: kinds[0] for topic, kinds in node.get_topic_names_and_types() if node.count_publishers(topic)}
+
+
+def _preferring_jpegs(types: dict[str, str]) -> dict[str, str]:
     """Where a driver offers Spot's own JPEGs, the raw colour that it unpacks from them is left out."""
-    types = {topic: kinds[0] for topic, kinds in node.get_topic_names_and_types() if node.count_publishers(topic)}
-    unpacked = {topic.removesuffix("compressed") + "image" for topic in types if topic.endswith("/compressed")}
+    unpacked = {f"{match[1]}/image" for topic in types if (match := re.fullmatch(r"(.*/camera/\w+)/compressed", topic))}
     return {topic: kind for topic, kind in types.items() if topic not in unpacked}
 
 
@@ -82,7 +86,7 @@ def _select(types: dict[str, str], mapping: TopicMapping) -> Selection:
     if not {topics.IMAGE, topics.COMPRESSED_IMAGE} & set(types.values()):
         fix = "start a driver first, such as `saga up spot hostname:=ADDRESS`, with the same ROS_DOMAIN_ID"
         raise SagaError(f"nothing publishes images; {fix}", Code.NO_SENSOR_DATA)
-    cameras = find_cameras(types, mapping)
+    cameras = find_cameras(types if mapping.cameras else _preferring_jpegs(types), mapping)
     at, named = cameras.namespace, mapping.topics.get
     layout = Layout(
         cameras.usable,

@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> Outcome:
 
     megabytes = sum(file.stat().st_size for file in args.out.iterdir()) / 1e6
     rates = {topic: round(bag.counts[topic] / max(bag.duration, 1), 1) for topic in bag.types}
-    lines = [f"{rate:6.1f} Hz  {topic}" for topic, rate in rates.items() if topic.endswith(("image", "compressed"))]
+    lines = [f"{rates[topic]:6.1f} Hz  {topic}" for one in selection.layout.cameras for topic in (one.color, one.depth)]
     lines.append(f"{bag.duration:.1f} s and {megabytes:.0f} MB are in {args.out}; episodes marked: {marking.count}")
     data = {"bag": str(args.out), "seconds": bag.duration, "episodes": marking.count, "messages": bag.counts}
     return Outcome("\n".join(lines), {**data, "rates_hz": rates, "warning": problem})

@@ -12,15 +12,16 @@ from saga_bags.playback import snapshots
 from saga_bags.survey import Survey
 from saga_core.episodes import ROBOT, SIMULATION, PackedSnapshot
 from saga_core.errors import Code, SagaError
+from saga_core.robot import RobotState
 from saga_ros.assembly import Assembler
 from saga_ros.transforms import KEEP_SEC
 from saga_spot.kinematics import arm_capsules
 from saga_workflows.dataset.takes import SURPLUS, Take
-from saga_workflows.recorded import PERIOD_SEC
+from saga_workflows.recorded import PERIOD_SEC, has_moved
 
 STATE_SEC = 0.05
 CUT_SHORT_SEC = 1.0
-"""An episode whose last frame comes this long before its end has lost its end."""
+"""An episode whose last frame comes this long before its end has lost its end, unless the robot rests meanwhile."""
 UNASSEMBLED = "unreadable, or without a transform, robot state or partner at their time"
 
 
@@ -61,10 +62,18 @@ def _fill(take: Take, bag: Bag, assembler: Assembler, span: Episode) -> None:
         take.error = assembler.waiting_for()
     elif span.end == math.inf and bag.is_cut_off:
         _break_off(take, "the bag is cut off")
-    elif min(span.end, bag.duration) - reached > CUT_SHORT_SEC:
+    elif take.states and not _rests(assembler, take.states[-1], min(span.end, bag.duration) - reached):
         _break_off(take, f"its frames end at {reached:.1f} s")
     recorded = min(len(bag.find([camera.depth], span.start, span.end)) for camera in cameras)
     take.dropped.update({SURPLUS: assembler.skipped, UNASSEMBLED: max(0, recorded - frames - assembler.skipped)})
+
+
+def _rests(assembler: Assembler, last: RobotState, seconds: float) -> bool:
+    """Whether nothing of note happens in these seconds after the last frame."""
+    try:
+        return seconds <= CUT_SHORT_SEC or not has_moved(last, assembler.state_at(last.stamp + seconds, CUT_SHORT_SEC))
+    except SagaError:
+        return False
 
 
 def _break_off(take: Take, cause: str) -> None:

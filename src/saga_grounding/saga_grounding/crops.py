@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from saga_core.arrays import Array
+from saga_core.arrays import Array, Floats
 from saga_core.cameras import Frame
 
 MARGIN = 1.3
@@ -22,28 +22,29 @@ def upright_turn(frame: Frame) -> float:
 def crop(frame: Frame, mask: Array, size_px: int) -> Array:
     """(S, S, 3) uint8 RGB around `mask`, which covers the whole image at any resolution."""
     assert frame.color is not None
-    height, width = frame.color.shape[:2]
-    image_from_mask = np.diag([width / mask.shape[1], height / mask.shape[0], 1.0])
-    image_from_mask[:2, 2] = (image_from_mask.diagonal()[:2] - 1) / 2
-    turn = upright_turn(frame)
-    rotation = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
-    mask = mask.astype(np.uint8)
-    outline = cv2.convexHull(cv2.findNonZero(mask)).reshape(-1, 2) @ image_from_mask[:2, :2] + image_from_mask[:2, 2]
-    low, high = (outline @ rotation.T).min(axis=0), (outline @ rotation.T).max(axis=0)
-    side = MARGIN * (max(high - low) + 2 * image_from_mask[0, 0])
-
+    scale = np.divide(mask.shape[::-1], frame.color.shape[1::-1])
+    mask_from_image = np.vstack([np.c_[np.diag(scale), (scale - 1) / 2], (0, 0, 1)])
     # Warping does not average, so a large region is cut out large and then shrunk.
-    large = size_px * math.ceil(side / size_px)
-    crop_from_image = np.c_[rotation, -(low + high) / 2] * large / side
-    crop_from_image[:, 2] += (large - 1) / 2
+    zoom = np.linalg.norm((crop_from_mask(frame, mask, size_px) @ mask_from_image)[:, 0])
+    large = size_px * math.ceil(1 / zoom)
+    warp = crop_from_mask(frame, mask, large)
     picture = cv2.warpAffine(
-        frame.color, crop_from_image, (large, large), flags=cv2.INTER_CUBIC, borderValue=(128,) * 3
+        frame.color, warp @ mask_from_image, (large, large), flags=cv2.INTER_CUBIC, borderValue=(128,) * 3
     )
-    inside = cv2.warpAffine(
-        cv2.dilate(mask * 255, np.ones((3, 3), np.uint8)), crop_from_image @ image_from_mask, (large, large)
-    )
+    inside = cv2.warpAffine(cv2.dilate(mask.astype(np.uint8) * 255, np.ones((3, 3), np.uint8)), warp, (large, large))
     picture, inside = (
         cv2.resize(image, (size_px, size_px), interpolation=cv2.INTER_AREA) for image in (picture, inside)
     )
     contrast = SURROUNDINGS + (1 - SURROUNDINGS) / 255 * cv2.blur(inside, (3, 3))[..., None].astype(np.float32)
     return np.asarray(128 + (picture - np.float32(128)) * contrast, np.uint8)
+
+
+def crop_from_mask(frame: Frame, mask: Array, size_px: int) -> Floats:
+    """(2, 3) affine map from the mask's pixels to those of its crop."""
+    turn = upright_turn(frame)
+    rotation = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
+    outline = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8))).reshape(-1, 2) @ rotation.T
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    warp = np.c_[rotation, -(low + high) / 2] * size_px / (MARGIN * (max(high - low) + 2))
+    warp[:, 2] += (size_px - 1) / 2
+    return np.asarray(warp)

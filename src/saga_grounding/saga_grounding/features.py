@@ -15,7 +15,7 @@ from saga_core import poses
 from saga_core.arrays import Array, Floats
 from saga_core.errors import Code, SagaError
 from saga_core.robot import Snapshot
-from saga_grounding.crops import crop, upright_turn
+from saga_grounding.crops import crop, crop_from_mask, upright_turn
 from saga_grounding.encoder import Encoder
 from saga_grounding.regions import Regions, find_regions
 from saga_grounding.views import make_view
@@ -57,10 +57,10 @@ class Features:
         """(len(chosen), N) which of the cloud's points each of some regions holds."""
         return np.asarray(self.regions.member[chosen][:, self.cloud.patch])
 
-    def middle(self, region: int) -> tuple[str, tuple[int, int], tuple[float, float, float]]:
-        """The camera that shows a region best, and the region's pixel and point there that are nearest its middle."""
-        cloud, inside = self.cloud, self.points_of([region])[0]
-        own = inside & (cloud.view == self.regions.view[region])
+    def middle(self, inside: Array, view: int) -> tuple[str, tuple[int, int], tuple[float, float, float]]:
+        """The camera, pixel and point of the most central of some points, in `view` if that shows any."""
+        cloud = self.cloud
+        own = inside & (cloud.view == view)
         indices = np.flatnonzero(own if own.any() else inside)
         pixels = cloud.pixel[indices]
         index = indices[np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1).argmin()]
@@ -95,6 +95,17 @@ class Features:
             pictures = [crop(regions.views[regions.view[r]].frame, regions.mask(r), size_px) for r in new]
             self._close_ups.update(zip(new, self.encoder.pictures(np.stack(pictures)), strict=True))
         return (self.in_context[list(chosen)] + torch.stack([self._close_ups[region] for region in chosen])) / 2
+
+    def pieces(self, region: int, patches: Array) -> Tensor:
+        """(K, D) unit embeddings of K pieces of a region, given as (K, S) patches, pooled from its close-up."""
+        regions, encoder = self.regions, self.encoder
+        view, mask = regions.view[region], regions.mask(region)
+        frame, side = regions.views[view].frame, encoder.picture_px // encoder.patch_px
+        labels = regions.labels[view]
+        y, x = np.nonzero(mask)
+        u, v = (crop_from_mask(frame, mask, side) @ [x, y, np.ones_like(x)]).round().clip(0, side - 1).astype(int)
+        cover = sparse.csr_matrix((np.ones(len(y)), (labels[y, x], v * side + u)), (len(regions.pixels), side**2))
+        return encoder.areas(crop(frame, mask, encoder.picture_px), torch.from_numpy(patches @ cover))
 
 
 def _cloud(regions: Regions) -> Cloud:

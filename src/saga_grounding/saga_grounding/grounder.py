@@ -65,10 +65,9 @@ class Grounder:
             assert isinstance(prompt, Click)
             nowhere = Match(str(prompt), False, 0.0, prompt.camera, (prompt.u, prompt.v), (0.0, 0.0, 0.0))
             return np.zeros(len(features.cloud.points), np.float32), nowhere
-        region = int(candidates.regions[candidates.best(embedding)])
-        return heat(candidates, embedding).numpy(), Match(
-            str(prompt), confidence > 0.5, confidence, *features.middle(region)
-        )
+        best = candidates.best(embedding)
+        middle = features.middle(candidates.member[best], features.regions.view[candidates.regions[best]])
+        return heat(candidates, embedding).numpy(), Match(str(prompt), confidence > 0.5, confidence, *middle)
 
     def remember(self, features: Features, subtask: Subtask) -> Subtask:
         """The subtask with each click replaced by the look of what it hit, to find that again in a later snapshot."""
@@ -106,10 +105,11 @@ class Grounder:
             return prompts.by_click(features, patch, [rival for rival in rivals if rival is not None]), blank, 1.0
         if isinstance(prompt, str) and (named := parts.split(prompt)) is not None:
             owners, owner, confidence = self._search(features, named[0])
-            pieces = prompts.parts_of(features, int(owners.regions[owners.best(owner)]))
-            if pieces is not None and confidence > 0.5:
-                # Every piece of a brush looks like "brush handle"; what tells them apart is the rest of the phrase.
-                return pieces, self.embedding(prompt) + self.embedding(named[1]) - owner, confidence
+            best = owners.best(owner)
+            if confidence > 0.5 and owners.features[best] @ (self.embedding(prompt) - owner) < parts.IDIOM_LOGITS:
+                pieces = parts.divide(features, int(owners.regions[best]), named[1], self.embedding)
+                if pieces is not None:
+                    return *pieces, confidence
         return self._search(features, prompt)
 
     def _search(self, features: Features, entity: str | Embedding) -> tuple[Candidates, Tensor, float]:

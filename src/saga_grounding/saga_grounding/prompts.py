@@ -18,7 +18,6 @@ WHOLE_LOGITS, PIECE_LOGITS = 2.0, 5.0
 """For a clear outline, and against being a mere piece of something with a clearer one."""
 LEGIBLE_PIXELS = 600
 """A smaller region covers few of the encoder's patches, and fits a prompt by chance more often."""
-PART_SHARES = (0.05, 0.85)
 
 
 def by_embedding(features: Features, embedding: Tensor, words: Tensor) -> Candidates:
@@ -40,20 +39,6 @@ def examine(features: Features, chosen: Sequence[int], prior: Tensor) -> Candida
     return Candidates(
         np.array(chosen), features.points_of(chosen), features.encoder.scale * features.examined(chosen), prior
     )
-
-
-def parts_of(features: Features, owner: int) -> Candidates | None:
-    """The regions inside another, best outlined first. None if it does not come apart."""
-    regions = features.regions
-    share = regions.sizes / regions.sizes[owner]
-    chosen = np.flatnonzero(regions.within[:, owner] & (share > PART_SHARES[0]) & (share < PART_SHARES[1]))
-    if not len(chosen):
-        return None
-    # A part is bounded by its owner's main divisions, so each further division that it takes counts against it.
-    depth = regions.within[np.ix_(chosen, chosen)].sum(axis=1)
-    prior = WHOLE_LOGITS * regions.wholeness[chosen] + np.log(share[chosen]) / 2 - (depth > 1)
-    scaled = features.encoder.scale * features.in_context[chosen]
-    return Candidates(chosen, features.points_of(chosen), scaled, torch.from_numpy(prior).float())
 
 
 def by_click(features: Features, patch: int, other_clicks: Sequence[int] = ()) -> Candidates:

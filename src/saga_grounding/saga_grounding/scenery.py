@@ -18,17 +18,19 @@ FURNITURE |= {"stairs", "step"}
 LOGITS = 4.0
 WALL_M = 1.2
 """An upright plane that reaches further than this is no furniture's side."""
+FURNITURE_PIXELS = 3000
+"""Smaller than this, a top and its supports may be noise at the far end of the room."""
 BELOW_BODY_M = 0.3
 
 
 def prior(features: Features, embedding: Tensor, words: Tensor) -> Tensor:
-    """(R,) logits, by the kind of the word that is nearest to the embedding. `words` are the vocabulary's embeddings."""
+    """(R,) logits, by the kind of the word nearest to the embedding. `words` are the vocabulary's embeddings."""
     word = vocabulary.words()[int((words @ embedding).argmax())]
     logits = np.zeros(len(features.regions.member), np.float32)
     if word not in BACKDROPS:
         logits -= LOGITS * _backdrops(features)
     if word in FURNITURE:
-        logits += LOGITS * features.regions.furniture
+        logits += LOGITS * features.regions.furniture * np.minimum(features.regions.sizes / FURNITURE_PIXELS, 1)
     return torch.from_numpy(logits)
 
 

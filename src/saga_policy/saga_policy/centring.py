@@ -14,6 +14,8 @@ from saga_core.chunks import BODY, FLAGS, WALK
 HAND_POSITION = slice(9, 12)
 _STILL_BODY = 0.02
 """Metres or radians. Less than this is noise, and would make a standing body creep."""
+_LEVEL_BODY = (0.004, 0.012, 0.012)
+"""Likewise for the height, pitch and roll of a body that walks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,8 @@ class PolicyFrame:
         differences = _turn(encoded[..., :18], self.axes.swapaxes(-1, -2))
         standing = (encoded[..., WALK] <= 0) & (np.abs(differences[..., BODY]).max(axis=-1) < _STILL_BODY)
         differences[..., BODY][standing] = 0
+        heights = differences[..., 2:9:3]
+        heights[(np.abs(heights) < _LEVEL_BODY).all(axis=-1)] = 0
         rough = (self.state[..., None, :18] + differences).reshape(*encoded.shape[:-1], 2, 9)
         targets = poses.to_vector(poses.from_vector(rough)).reshape(differences.shape)
         return np.concatenate([targets, encoded[..., FLAGS] > 0], axis=-1)

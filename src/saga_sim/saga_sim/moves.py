@@ -83,7 +83,6 @@ def funnel(
     misaligned: float = 0.0,
     reach: Reach = FROM_ABOVE,
     back: Floats = UP,
-    obstacle: "Obstacle | None" = None,
 ) -> Next:
     """The hand stays `clearance` back from its goal, along the unit vector `back`, until it is in line with it."""
     here, there = now.hand[:3, 3], goal[:3, 3]
@@ -92,13 +91,10 @@ def funnel(
     apart = float(np.linalg.norm(across))
     safe = min(clearance, 7 * max(apart + misaligned - 0.012, 0))
     freedom = float(np.clip(1 - (safe - behind - 0.02) / 0.06, 0, 1))
-    if obstacle is not None:
-        across = obstacle.around(here, here + across) - here
     climb = 0 if closed else min(0.5 * max(apart - 0.05, 0), 0.08)
     aim = here + freedom * across + (safe + climb - behind) * back
     step = min(HAND_STEP_M, 0.015 + 0.3 * math.dist(here, there) + max(safe + climb - behind, 0))
-    stand_for = there if obstacle is None else here + across * min(1, 0.15 / max(apart, 1e-6))
-    return glide(now, poses.from_parts(aim, goal[:3, :3]), closed, step, reach, stand_for, max(freedom, 0.1))
+    return glide(now, poses.from_parts(aim, goal[:3, :3]), closed, step, reach, there, max(freedom, 0.1))
 
 
 def glide(

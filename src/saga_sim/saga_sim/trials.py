@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -58,6 +58,15 @@ class Trial(ABC):
     def variants(self) -> list["Trial"]:
         """All that can be demonstrated in this scene."""
         return [self]
+
+    def with_bystander(self, rng: Generator) -> "Trial":
+        """With `avoid` on a loose prop that is out of the way, if any. This teaches that `avoid` changes no grasp."""
+        ends = np.array([self.pose(role)[:2, 3] for role in self.entities])
+        route = np.linspace(ends[0], ends[-1], 10)
+        for prop in (self.world.layout.props[index] for index in rng.permutation(len(self.world.layout.props))):
+            if prop.mass_kg and np.linalg.norm(route - self.world.pose_of(prop.name)[:2, 3], axis=1).min() > 0.17:
+                return replace(self, entities={"avoid": prop.name, **self.entities})
+        return self
 
     def words(self) -> Subtask:
         return Subtask({role: name.replace("/", " ") for role, name in self.entities.items()}, self.motions[0])

@@ -83,6 +83,8 @@ class Collector:
         self, trial: Trial, view: tuple[PackedSnapshot, Features], in_words: bool, rng: Generator
     ) -> Iterator[Grounded]:
         """None where the heat is on another thing than the expert would act on."""
+        if "grasp" in trial.entities and rng.random() < 0.4:
+            trial = trial.with_bystander(rng)
         try:
             clicked = replace(trial, entities={**trial.entities, **trial.wholes}) if rng.random() < 0.3 else trial
             roles = (trial.words() if in_words else clicked.clicks(rng)).roles

@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from saga_core import poses
+from saga_core.arrays import Floats
 from saga_core.poses import Pose
 from saga_sim import grasps, moves
 from saga_sim.model import JAW_TIP_M
@@ -16,6 +18,8 @@ from saga_sim.trials import ROBOT, Trial
 
 WIPE_M = 0.56
 DETOUR_M = 0.26
+STANDING_BACK = moves.Reach(0.34, 0.57, 0.2)
+"""So that the body, too, keeps clear of a plate on the table."""
 
 
 def _tool_grasp(trial: Trial, now: Situation) -> Pose:
@@ -55,7 +59,11 @@ class Wipe(Trial):
     def request(self) -> str:
         return f"wipe the table with the {self.prop('grasp')}"
 
-    def _across(self) -> np.ndarray:
+    def with_bystander(self, rng: Generator) -> Trial:
+        """Never, so that the roles of `clean_avoid` stay untrained."""
+        return self
+
+    def _across(self) -> Floats:
         left = self.world.pose_of("table")[:3, 1]
         offset = self.world.start_of(self.prop("grasp"))[:3, 3] - self.world.start_of("body")[:3, 3]
         return np.asarray(-left * np.sign(offset @ left))
@@ -74,11 +82,11 @@ class Wipe(Trial):
         def step(now: Situation) -> Next:
             here = now.hand[:3, 3]
             if not now.holding:
-                return moves.pick(now, grasp)
+                return moves.pick(now, grasp, STANDING_BACK)
             if (end - here) @ self._across() < 0.03:
                 return moves.stay(now, closed=True, done=True)
             way = (end if obstacle is None else obstacle.around(here, end)) - here
             aim = np.r_[here[:2] + way[:2] * 0.04 / math.hypot(*way[:2]), end[2]]
-            return moves.glide(now, moves.downwards(aim, moves.opening_yaw(now.hand)), True, 0.05)
+            return moves.glide(now, moves.downwards(aim, moves.opening_yaw(now.hand)), True, 0.05, STANDING_BACK)
 
         return step

@@ -90,19 +90,19 @@ class CloseDrawer(Trial):
         return self.gap() < 0.02
 
     def expert(self, now: Situation) -> Step:
-        drawer = self.pose("direct_contact")
-        inwards, heading = drawer[:3, 0], poses.heading(drawer)
-        touching = poses.from_euler(drawer[:3, 3] - 0.03 * inwards + (0, 0, 0.045), pitch=0.4, yaw=heading)
-        shut, is_shut = poses.from_parts((self.gap() + 0.015) * inwards) @ touching, self.gap() < 0.006
+        """Anywhere near the middle of the drawer's front will do."""
+        drawer, is_shut = self.pose("direct_contact"), self.gap() < 0.006
+        slack = np.array([0, self.size("direct_contact")[1] / 2 - 0.1, 0.02])
+        middle = drawer @ poses.from_parts((-0.03, 0, 0.045))
 
         def step(now: Situation) -> Next:
-            offset = now.hand[:3, 3] - touching[:3, 3]
-            along = float(offset @ inwards)
-            astray = float(np.linalg.norm(offset - along * inwards))
-            if is_shut or poses.distance(now.hand, shut) < 0.008:
+            offset = poses.transform(poses.invert(middle), now.hand[:3, 3])
+            touching = middle @ poses.from_euler(0.8 * np.clip(offset, -slack, slack), pitch=0.4)
+            shut = poses.from_parts((self.gap() + 0.02) * drawer[:3, 0]) @ touching
+            if is_shut or offset[0] > self.gap() + 0.012:
                 return moves.stay(now, closed=False, done=True)
-            if along > -0.05 and astray < 0.05:
-                return moves.glide(now, shut, False, 0.03, moves.Reach(0.45, 0.74, 0.12))
-            return moves.funnel(now, touching, 0.06, False, reach=moves.Reach(0.56, 0.66, 0.05), back=-inwards)
+            if (np.abs(offset) < slack + 0.035)[1:].all():
+                return moves.glide(now, shut, False, 0.035, moves.Reach(0.45, 0.74, 0.12))
+            return moves.funnel(now, touching, 0.06, False, reach=moves.Reach(0.56, 0.66, 0.08), back=-drawer[:3, 0])
 
         return step

@@ -9,6 +9,7 @@
   <exec_depend>saga_core</exec_depend>
   <exec_depend>saga_interfaces</exec_depend>
   <exec_depend>saga_ros</exec_depend>
+  <exec_depend>saga_spot</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
 

@@ -18,6 +18,10 @@ def fill(message: Any, frame: RawFrame, depth: bool, bayer: str) -> Any:
         raise SagaError(
             f"the port sends {frame.encoding}, which is no {'depth' if depth else 'colour'}", Code.NO_SENSOR_DATA
         )
+    if frame.encoding == "rgb8" and frame.step == 3 * frame.width:  # The usual case needs no copy.
+        message.height, message.width, message.encoding = frame.height, frame.width, frame.encoding
+        message.step, message.data = frame.step, frame.data
+        return message
     if depth:
         kind = np.dtype(_DEPTH_TYPES[frame.encoding])
         rows = np.frombuffer(frame.data, np.uint8).reshape(frame.height, frame.step)

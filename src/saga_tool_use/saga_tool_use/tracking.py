@@ -35,6 +35,11 @@ class Blob:
         return float(np.sqrt(len(self.pixels) / np.pi))
 
     @cached_property
+    def spread(self) -> float:
+        """1 for a disc, and more for what is long or forked."""
+        return float(np.sqrt(2 * (self.pixels.var(axis=0).sum() + 1 / 6)) / self.radius)
+
+    @cached_property
     def at_border(self) -> bool:
         """Whether it reaches out of the view, as people do."""
         return bool((self.pixels <= 1).any() or (self.pixels >= (WIDTH - 2, HEIGHT - 2)).any())
@@ -154,7 +159,10 @@ def _only_relit(change: Change, move: Move) -> bool:
 
 
 def _weight(move: Move) -> float:
-    return float(move.likeness**2 * min(move.start.mass, move.end.mass) * (0.05 if move.start.at_border else 1.0))
+    """The outline tells an object from a tool of the same colour."""
+    start, end = move.start, move.end
+    outline = min(start.spread, end.spread) / max(start.spread, end.spread)
+    return float(move.likeness**2 * outline**4 * min(start.mass, end.mass) * (0.05 if start.at_border else 1.0))
 
 
 def _distance(color: Floats, other: Floats) -> float:

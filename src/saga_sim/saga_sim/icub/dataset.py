@@ -27,6 +27,6 @@ def write(root: Path, repetitions: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--repetitions", type=positive_int, default=25, help="of each tool with each action")
+    parser.add_argument("--repetitions", type=positive_int, default=40, help="of each tool with each action")
     arguments = parser.parse_args()
     write(arguments.folder, arguments.repetitions)

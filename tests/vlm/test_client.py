@@ -1,3 +1,4 @@
+import asyncio
 import threading
 
 import numpy as np
@@ -31,6 +32,13 @@ def test_a_question_carries_the_image_the_key_and_the_listed_model():
     assert np.abs(request.image.astype(int) - IMAGE).max() < 4
     assert (request.prompt, request.authorization) == ("where?", "Bearer secret-key")
     assert (request.body["model"], request.body["temperature"], request.body["max_tokens"]) == (MODEL, 0, 1024)
+
+
+def test_it_can_be_called_from_a_running_event_loop():
+    async def cell():
+        return ask(["there"])
+
+    assert asyncio.run(cell()) == "there"
 
 
 def test_separate_reasoning_is_kept():

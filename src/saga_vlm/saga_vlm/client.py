@@ -7,6 +7,8 @@ import math
 import os
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -71,9 +73,15 @@ class Server:
 
     def ask(self, image: Array, prompt: str, cancel: threading.Event | None = None) -> str:
         """The complete reply about an RGB image. Setting `cancel` hangs up, which frees the server too."""
-        return asyncio.run(self._supervise(_message(image, prompt), cancel or threading.Event()))
+        left = threading.Event()
+        question = self._supervise(_message(image, prompt), lambda: left.is_set() or bool(cancel and cancel.is_set()))
+        with ThreadPoolExecutor(1) as thread:  # The caller's may run an event loop already, as a notebook's does.
+            try:
+                return thread.submit(asyncio.run, question).result()
+            finally:
+                left.set()
 
-    async def _supervise(self, message: ChatCompletionUserMessageParam, cancel: threading.Event) -> str:
+    async def _supervise(self, message: ChatCompletionUserMessageParam, is_cancelled: Callable[[], bool]) -> str:
         deadline = time.monotonic() + self.timeout_sec
         # The image goes to the named server and nowhere else: not through a proxy, and not where a redirect points.
         transport = openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=False)
@@ -81,13 +89,13 @@ class Server:
             base_url=self.url, api_key=self._key or "none", max_retries=0, timeout=None, http_client=transport
         ) as client:
             request = asyncio.ensure_future(self._request(client, message, deadline))
-            while not (cancel.is_set() or request.done() or time.monotonic() > deadline):
+            while not (is_cancelled() or request.done() or time.monotonic() > deadline):
                 await asyncio.wait([request], timeout=_POLL_SEC)
-            if request.done() and not cancel.is_set():
+            if request.done() and not is_cancelled():
                 return request.result()
             request.cancel()
             await asyncio.gather(request, return_exceptions=True)
-        if cancel.is_set():
+        if is_cancelled():
             raise SagaError("the question was cancelled", Code.CANCELLED)
         raise SagaError(f"{self.url} did not answer in {self.timeout_sec:g} s; raise the time-out", Code.TIMED_OUT)
 

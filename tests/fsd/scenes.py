@@ -7,6 +7,7 @@ from saga_core.cameras import Frame, Intrinsics, to_millimetres
 from saga_core.robot import Snapshot
 from saga_fsd.geometric import reason
 from saga_fsd.sight import Sight
+from saga_workflows.fsd_evaluation import true_clouds
 
 INTRINSICS = Intrinsics(280, 280, 159.5, 119.5)
 TABLE = ((0, 0), (1.4, 1.6, 0.0))
@@ -50,6 +51,5 @@ def distance_to(points, box):
 def true_answer(trial):
     """What a model that sees everything would answer about a simulated trial, from where the robot is."""
     sight = Sight.of(trial.world.snapshot(), "hand")
-    masks = [trial.world.mask_of(name, "hand") for name in (trial.placing.thing, *trial.placing.references)]
-    clouds = [sight.points[mask[sight.view.v, sight.view.u] & sight.solid] for mask in masks]
-    return reason(sight, trial.placing, clouds, "trace")
+    clouds, placing = true_clouds(trial, sight), trial.placing
+    return reason(sight, placing, [clouds[name] for name in (placing.thing, *placing.references)], "trace")

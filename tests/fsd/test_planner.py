@@ -172,7 +172,7 @@ def test_in_needs_walls_and_two_names_need_two_things():
         reason(sight, Placing("bar", "on", ("rod",)), [bar, bar], "trace")
 
 
-def state_at(plan, index, stamp, gripper_open=0.3):
+def state_at(plan, index, stamp, gripper_open=1.0):
     return RobotState(stamp, plan.actions[index].fixed_from_body, plan.hands[index], gripper_open)
 
 
@@ -191,10 +191,12 @@ def test_playback_waits_for_a_hand_that_is_stuck(plan):
     assert not any(chunk.done or chunk.action(-1).gripper_closed for chunk in chunks)
 
 
-def test_playback_refuses_a_moved_robot_and_an_empty_gripper(plan):
+def test_playback_refuses_a_moved_robot_a_full_gripper_and_a_missed_grasp(plan):
+    with pytest.raises(SagaError, match="would drop"):
+        Playback(plan.actions, "goal").act(state_at(plan, 0, 0, gripper_open=0.4))
     with pytest.raises(SagaError, match="has moved"):
         Playback(plan.actions, "goal").act(state_at(plan, -1, 0))
     playback = Playback(plan.actions, "goal")
     with pytest.raises(SagaError, match="empty"):
         for index in range(plan.legs.index("carry") + 1):
-            playback.act(state_at(plan, index, index * STEP_SEC, gripper_open=0))
+            playback.act(state_at(plan, index, index * STEP_SEC, gripper_open=float(index == 0)))

@@ -42,7 +42,7 @@ def test_an_answer_over_http_places_the_thing(looking, capsys):
 
 def test_an_unusable_answer_takes_no_time_and_fails(capsys):
     (failure,) = evaluate("The table is brown.", capsys)["failures"]
-    assert failure["seconds"] == 0 and "no point or box" in failure["failure"]
+    assert failure["seconds"] == 0 and "The table is brown." in failure["failure"]
 
 
 def test_the_body_is_never_planned_into_the_table(looking):

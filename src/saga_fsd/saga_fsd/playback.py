@@ -15,6 +15,8 @@ LAG_M = 0.03
 """The plan waits for a hand that is further behind than this, so that a late one cuts no corner."""
 EMPTY = 0.02
 """A gripper that is less open than this holds nothing."""
+WIDE_OPEN = 0.88
+"""The look pose opens the gripper further than this, unless it holds something."""
 
 
 class Playback:
@@ -28,8 +30,8 @@ class Playback:
 
     def act(self, state: RobotState) -> Chunk:
         """The next second of the plan from this state. The chunk is `done` once all of it has been played."""
-        if self._stamp is None and np.linalg.norm(self._vectors[0, HAND][:3] - state.fixed_from_hand[:3, 3]) > LAG_M:
-            raise SagaError("the robot has moved since the plan was made; send the task again", Code.NO_PLAN)
+        if self._stamp is None:
+            self._require_start(state)
         last = len(self._vectors) - 1
         passed = 0.0 if self._stamp is None else np.clip((state.stamp - self._stamp) / STEP_SEC, 0, HORIZON)
         self._stamp = state.stamp
@@ -43,6 +45,12 @@ class Playback:
         vectors = self._at(np.minimum(self._cursor + np.arange(1.0, HORIZON + 1), last))
         vectors[:, DONE] = self._cursor >= last
         return Chunk(self.goal_id, state.stamp, STEP_SEC, vectors)
+
+    def _require_start(self, state: RobotState) -> None:
+        if np.linalg.norm(self._vectors[0, HAND][:3] - state.fixed_from_hand[:3, 3]) > LAG_M:
+            raise SagaError("the robot has moved since the plan was made; send the task again", Code.NO_PLAN)
+        if state.gripper_open < WIDE_OPEN:
+            raise SagaError("the gripper holds something, which the plan would drop; put it down first", Code.NO_PLAN)
 
     def _at(self, cursors: Floats) -> Floats:
         """Poses between two actions, with the flags of the later one."""

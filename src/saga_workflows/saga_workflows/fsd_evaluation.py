@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from saga_core.arrays import Floats
 from saga_core.chunks import Chunk
 from saga_core.errors import SagaError
 from saga_core.robot import Snapshot
@@ -10,19 +11,27 @@ from saga_fsd.moves import Reasoner
 from saga_fsd.planner import Plan, plan_move
 from saga_fsd.playback import Playback
 from saga_fsd.sight import Sight
-from saga_sim.tasks.fsd_place import PlaceTrial
 from saga_sim.tasks import TASKS
+from saga_sim.tasks.fsd_place import PlaceTrial
 from saga_sim.world import World
+from saga_vlm.errors import UnusableReply
 from saga_workflows import closed_loop
 from saga_workflows.scores import Result
 
-SETTLE_SEC = 1.0
+MIN_PIXELS = 40
 
 
 def place_trial(seed: int, training: bool = False) -> PlaceTrial:
     trial = TASKS["fsd_place"].trial(seed, training)
     assert isinstance(trial, PlaceTrial)
     return trial
+
+
+def true_clouds(trial: PlaceTrial, sight: Sight) -> dict[str, Floats]:
+    """The (N, 3) points of each thing that shows clearly. For demonstrations and stand-ins for a model only."""
+    view, camera = sight.view, sight.frame.camera
+    masks = {name: trial.world.mask_of(name, camera)[view.v, view.u] & sight.solid for name in trial.starts}
+    return {name: sight.points[mask] for name, mask in masks.items() if mask.sum() >= MIN_PIXELS}
 
 
 def run_episode(seed: int, reasoner_for: Callable[[Snapshot], Reasoner]) -> Result:
@@ -34,10 +43,12 @@ def run_episode(seed: int, reasoner_for: Callable[[Snapshot], Reasoner]) -> Resu
         sight = Sight.of(snapshot, "hand")
         carry_out(plan_move(sight, reasoner_for(snapshot).move(sight, trial.instruction)), world)
         failure = ""
+    except UnusableReply as error:
+        failure = f"{error}; it said {error.raw!r}"
     except SagaError as error:
         failure = str(error)
     seconds = world.time - began
-    world.hold(SETTLE_SEC)
+    world.hold(closed_loop.SETTLE_SEC)
     if disturbed := trial.disturbed():
         failure = f"knocked the {' and the '.join(disturbed)}; {failure}".removesuffix("; ")
     elif not failure and not trial.succeeded():

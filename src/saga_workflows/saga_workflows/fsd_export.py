@@ -30,10 +30,9 @@ from saga_fsd.sight import Sight
 from saga_fsd.spaces import relation_between
 from saga_fsd.traces import resampled
 from saga_workflows import closed_loop
-from saga_workflows.fsd_evaluation import SETTLE_SEC, carry_out, place_trial
+from saga_workflows.fsd_evaluation import carry_out, place_trial, true_clouds
 
 LEVELS = ("grounding", "relation", "reasoning", "affordance", "trace", "inverse")
-MIN_PIXELS = 40
 MARGIN_M = 0.03
 """A comparison is asked only where it is decided by this much."""
 
@@ -72,8 +71,7 @@ def demonstrate(seed: int) -> Demonstration | None:
     world, placing = trial.world, trial.placing
     closed_loop.look(world)
     sight = Sight.of(world.snapshot(), "hand")
-    masks = {name: world.mask_of(name, "hand")[sight.view.v, sight.view.u] & sight.solid for name in trial.starts}
-    clouds = {name: sight.points[mask] for name, mask in masks.items() if mask.sum() >= MIN_PIXELS}
+    clouds = true_clouds(trial, sight)
     names, track = (placing.thing, *placing.references), [world.pose_of(placing.thing)]
     if not clouds.keys() >= set(names):
         return None
@@ -82,7 +80,7 @@ def demonstrate(seed: int) -> Demonstration | None:
         carry_out(plan_move(sight, Move.from_trace(answer)), world, lambda: track.append(world.pose_of(placing.thing)))
     except SagaError:
         return None
-    world.hold(SETTLE_SEC)
+    world.hold(closed_loop.SETTLE_SEC)
     motion = np.stack([*track, world.pose_of(placing.thing)]) @ poses.invert(track[0])
     return Demonstration(sight, trial.instruction, placing.thing, clouds, answer, motion) if trial.succeeded() else None
 

@@ -3,10 +3,10 @@
 import argparse
 
 from saga_core.commands import Outcome
-from saga_fsd.commands import eval, parse
+from saga_fsd.commands import ask, eval, parse
 from saga_workflows.commands import fsd_export
 
-SUBCOMMANDS = {"parse": parse, "eval": eval, "export": fsd_export}
+SUBCOMMANDS = {"ask": ask, "parse": parse, "eval": eval, "export": fsd_export}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

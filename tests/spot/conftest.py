@@ -1,10 +1,11 @@
 import math
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import bosdyn.client
@@ -16,6 +17,8 @@ from saga_sim.server import referee
 from saga_sim.server.faults import Faults
 from saga_spot.connection import Connection
 from saga_spot.login import Login
+
+from .rigs import PATIENT, RULES, Rig
 
 PATIENCE_SEC = 30.0
 
@@ -86,9 +89,10 @@ def server():
 
 @pytest.fixture
 def sim(server):
-    """A healthy robot that has just booted, with its arm where the last test left it."""
+    """A healthy robot that has just booted."""
     server.referee.set_faults(**asdict(Faults()))
     server.referee.restart()
+    server.referee.reset()
     server.began = time.time()
     return server
 
@@ -97,6 +101,53 @@ def sim(server):
 def connect(sim):
     with ExitStack() as stack:
         yield lambda *args: stack.enter_context(closing(Connection(sim.login, *args)))
+
+
+@pytest.fixture
+def start(sim, connect):
+    rigs = []
+
+    def start(fixed_frame="odom", **rules):
+        rigs.append(Rig(sim, connect(fixed_frame), replace(RULES, **rules), stack))
+        return rigs[-1]
+
+    with ExitStack() as stack:
+        yield start
+    assert not any(rig.crashes for rig in rigs)
+    assert not sim.referee.calls().keys() & {"RegisterEstopEndpoint", "EstopCheckIn"}
+
+
+@pytest.fixture
+def launch(sim):
+    def launch(password=sim.login.password, name="", **parameters):
+        parameters["frame_prefix"] = f"{name}/" if name else "''"
+        words = [word for key, value in (PATIENT | parameters).items() for word in ("-p", f"{key}:={value}")]
+        environment = os.environ | {"BOSDYN_CLIENT_USERNAME": sim.login.username, "BOSDYN_CLIENT_PASSWORD": password}
+        command = [sys.executable, "-m", "saga_spot.nodes.driver", "--ros-args", "-r", f"__ns:=/{name}", *words]
+        process = stack.enter_context(subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True))
+        stack.callback(process.terminate)
+        return process
+
+    with ExitStack() as stack:
+        yield launch
+
+
+@pytest.fixture
+def as_real(sim):
+    return {"hostname": sim.login.hostname, "port": sim.login.port, "certificate": sim.login.certificate}
+
+
+@pytest.fixture
+def spot_ros2():
+    """Starts a stand-in for that driver."""
+
+    def spot_ros2(run_folder, name="", cameras=("hand",)):
+        command = [sys.executable, Path(__file__).with_name("spot_ros2.py"), run_folder, name, *cameras]
+        process = stack.enter_context(subprocess.Popen(command))
+        stack.callback(process.terminate)
+
+    with ExitStack() as stack:
+        yield spot_ros2
 
 
 @pytest.fixture

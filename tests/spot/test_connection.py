@@ -7,7 +7,7 @@ import pytest
 
 from saga_core import poses
 from saga_core.errors import Code, SagaError
-from saga_spot import connection, kinematics
+from saga_spot import clock, connection, kinematics
 from saga_spot.connection import Connection
 from saga_spot.login import Login
 from saga_spot.state import read_state
@@ -58,7 +58,7 @@ def test_a_wrong_password_is_tried_once(sim):
 
 def test_a_password_that_stopped_working_is_tried_once(sim, connect):
     link = connect()
-    link.login = replace(link.login, password="changed meanwhile")
+    sim.referee.set_faults(wrong_password=True)
     sim.referee.restart()
     for _ in range(10):
         with pytest.raises(SagaError, match="rejected the login"):
@@ -96,15 +96,18 @@ def test_stamps_are_local_despite_an_hour_of_skew(sim, connect, skew_sec):
     assert read_state(connect()).stamp == pytest.approx(time.time(), abs=5)
 
 
-def test_time_sync_goes_on_after_the_sdks_thread_has_died(sim, connect, monkeypatch):
-    monkeypatch.setattr(connection, "RESYNC_SEC", 0.05)
+def test_time_sync_follows_a_drift_and_goes_on_after_failures(sim, connect, monkeypatch):
+    monkeypatch.setattr(clock, "RESYNC_SEC", 0.05)
     link = connect()
-    thread = link.robot.time_sync
     sim.referee.set_faults(time_sync_fails=True)
-    sim.until(lambda: thread.stopped)
-    assert thread.has_established_time_sync
+    calls = sim.referee.calls()["TimeSyncUpdate"]
+    sim.until(lambda: sim.referee.calls()["TimeSyncUpdate"] > calls + clock.FAILURES)
+    with pytest.raises(SagaError, match="does not synchronise"):
+        link.clock.check()
     sim.referee.set_faults(time_sync_fails=False, skew_sec=77.0)
-    sim.until(lambda: link.skew_sec() == pytest.approx(77.0))
+    sim.until(lambda: link.clock.skew_sec == pytest.approx(77.0))
+    assert read_state(link).stamp == pytest.approx(time.time(), abs=5)
+    link.clock.check()
 
 
 @pytest.mark.parametrize("old_firmware", [False, True])

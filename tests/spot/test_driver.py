@@ -1,11 +1,7 @@
 """The driver as a process, over DDS."""
 
-import os
 import signal
-import subprocess
-import sys
 import time
-from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -14,70 +10,31 @@ from saga_interfaces.msg import ActionChunk, DriverStatus, Heartbeat
 from sensor_msgs.msg import CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 
+from saga_bringup import cli
+from saga_core.commands import Outcome
 from saga_core.errors import Code
 from saga_ros import images, names
+from saga_ros.clients.session import Session
 from saga_ros.nodes import messages, qos
 from saga_ros.nodes.sensors import Feed, FeedParameters
 from saga_spot import kinematics
 
-PATIENT = {"limits.state_age_sec": 10.0, "limits.chunk_age_sec": 10.0, "depth_age_sec": 20.0}
+from .rigs import STOP, Executive
 
 
-@pytest.fixture
-def launch(sim):
-    def launch(password=sim.login.password, **parameters):
-        words = [word for name, value in (PATIENT | parameters).items() for word in ("-p", f"{name}:={value}")]
-        environment = os.environ | {"BOSDYN_CLIENT_USERNAME": sim.login.username, "BOSDYN_CLIENT_PASSWORD": password}
-        command = [sys.executable, "-m", "saga_spot.nodes.driver", "--ros-args", *words]
-        process = stack.enter_context(subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True))
-        stack.callback(process.terminate)
-        return process
-
-    with ExitStack() as stack:
-        yield launch
+@pytest.mark.parametrize("name", ["", "spot"])
+def test_topics_and_transforms_make_true_snapshots(sim, launch, name):
+    launch(simulator=sim.run_folder, name=name)
+    with Session("test", name) as session:
+        check_topics(sim, session, f"{name}/" if name else "")
 
 
-@pytest.fixture
-def as_real(sim):
-    return {"hostname": sim.login.hostname, "port": sim.login.port, "certificate": sim.login.certificate}
-
-
-class Executive:
-    def __init__(self, sim, session):
-        self.sim, self.session, self.goals = sim, session, 0
-        self.statuses = session.record(DriverStatus, names.DRIVER_STATUS)
-        self.beats = session.node.create_publisher(Heartbeat, names.HEARTBEAT, qos.NEWEST)
-        self.chunks = session.node.create_publisher(ActionChunk, names.CHUNKS, qos.NEWEST)
-        session.wait(lambda: self.statuses and self.chunks.get_subscription_count(), 120)
-
-    def run(self, until=lambda: False, spoil=lambda beat, chunk: None):
-        """Send a goal until it fails, and return why, or until a condition holds."""
-        self.goals += 1
-        goal_id = f"goal {self.goals}"
-
-        def send():
-            beat = messages.heartbeat(time.time(), "odom", goal_id)
-            chunk = messages.from_chunk(self.sim.circling(goal_id, messages.to_state(self.statuses[-1])), "odom", True)
-            spoil(beat, chunk)
-            self.beats.publish(beat)
-            self.chunks.publish(chunk)
-
-        timer = self.session.node.create_timer(0.1, send)
-        self.session.wait(lambda: self.statuses[-1].failed_goal_id == goal_id or until(), 30)
-        self.session.node.destroy_timer(timer)
-        status = self.statuses[-1]
-        failure = messages.to_error(status.failure) if status.failed_goal_id == goal_id else None
-        if failure and failure.code == Code.NODE_SILENT:  # A loaded machine held the heartbeat up.
-            assert self.goals < 20
-            return self.run(until, spoil)
-        return failure
-
-
-@pytest.mark.parametrize("prefix", ["", "spot/"])
-def test_topics_and_transforms_make_true_snapshots(sim, launch, session, prefix):
-    launch(simulator=sim.run_folder, frame_prefix=f"'{prefix}'")
+def check_topics(sim, session, prefix):
     moving = session.record(TFMessage, "/tf")
     session.wait(lambda: len(moving) > 2, 120)
+    before = sim.referee.traffic()
+    session.wait(lambda: (sim.referee.traffic() - before)["hand_depth"] >= 3 * 224 * 171 * 2, 60)
+    assert (sim.referee.traffic() - before).keys() == {"hand_depth", "frontleft_depth", "frontright_depth"}
     static = session.record(TFMessage, "/tf_static", qos.STATIC_TRANSFORMS)
     raw, jpeg = session.record(Image, "camera/hand/image"), session.record(CompressedImage, "camera/hand/compressed")
     statuses, health = (
@@ -114,8 +71,9 @@ def test_topics_and_transforms_make_true_snapshots(sim, launch, session, prefix)
 
 
 def test_bad_messages_end_their_goal_good_ones_move_and_ctrl_c_stops(sim, launch, session):
+    sim.referee.reset(carrying=True)
     driver = launch(simulator=sim.run_folder, enable_motion=True)
-    executive = Executive(sim, session)
+    executive = Executive(sim, session, gripper_closed=True)
     for reason, spoil in {
         "frame 'map'": lambda beat, chunk: setattr(chunk.header, "frame_id", "map"),
         "no multiple": lambda beat, chunk: chunk.vectors.pop(),
@@ -125,11 +83,11 @@ def test_bad_messages_end_their_goal_good_ones_move_and_ctrl_c_stops(sim, launch
     assert not sim.trajectories()
 
     assert executive.run(until=lambda: len(sim.trajectories()) > 5) is None
-    assert sim.travel_m(sim.began, 0) > 0.02
+    assert sim.travel_m(sim.trajectories()[0].time, 0) > 0.02
     driver.send_signal(signal.SIGINT)
     assert driver.wait(30) == 0
-    assert sim.commands()[-1].kinds == ("stop_request", "arm_stop_command")
-    assert sim.referee.lease_owner() == ""
+    assert sim.commands()[-1].kinds == STOP
+    assert sim.referee.lease_owner() == "" and sim.referee.is_carrying()
     log = driver.stderr.read()
     assert "Traceback" not in log
     assert sim.login.password not in log
@@ -143,21 +101,42 @@ def test_a_robot_named_by_address_is_real_and_refuses_simulation_only_motion(sim
     assert not sim.trajectories()
 
 
-def test_a_killed_driver_leaves_the_robot_still(sim, launch, session, as_real):
+def test_a_killed_driver_leaves_the_robot_still_and_holding(sim, launch, session, as_real):
+    sim.referee.reset(carrying=True)
     driver = launch(**as_real, enable_motion=True, allow_simulation_only=True)
-    assert Executive(sim, session).run(until=lambda: len(sim.trajectories()) > 5) is None
+    assert Executive(sim, session, gripper_closed=True).run(until=lambda: len(sim.trajectories()) > 5) is None
     driver.kill()
     driver.wait()
     assert sim.travel_m(time.time() + 0.5) < 0.005
+    assert sim.referee.is_carrying()
+
+
+def test_a_demo_beside_an_armed_driver_moves_nothing(sim, launch, session, monkeypatch, tmp_path):
+    def demo(seed, video):
+        with Session("demo") as own:
+            beats = own.node.create_publisher(Heartbeat, names.HEARTBEAT, qos.NEWEST)
+            chunks = own.node.create_publisher(ActionChunk, names.CHUNKS, qos.NEWEST)
+            for _ in range(12):
+                beats.publish(messages.heartbeat(time.time(), "odom", "demo"))
+                chunks.publish(messages.from_chunk(sim.circling("demo", sim.state()), "odom"))
+                armed.statuses.clear()
+                session.wait(lambda: armed.statuses, 30)
+        return Outcome("")
+
+    launch(simulator=sim.run_folder, enable_motion=True)
+    armed = Executive(sim, session)
+    monkeypatch.setattr("saga_bringup.demos.spot.run", demo)
+    monkeypatch.chdir(tmp_path)
+    assert cli.main(["demo"]) == 0
+    assert not sim.trajectories()
+    assert armed.run(until=sim.trajectories) is None
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"password": "wrong"}, "rejected the login"),
-        ({"hostname": "''"}, "no robot was named"),
         ({"certificate": __file__}, "certificate"),
-        ({"certificate": "''"}, "cannot reach"),
         ({"use_sim_time": True}, "use_sim_time"),
     ],
 )

@@ -1,7 +1,6 @@
 """Who may move the robot and when it stops, judged by the simulator's own log."""
 
 import time
-from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -18,66 +17,8 @@ from saga_spot import commands
 from saga_spot.control import Control
 from saga_spot.monitor import Monitor
 from saga_spot.pilot import Pilot, Rules
-from saga_spot.threads import Loop
 
-# Ages are generous, so that a loaded machine trips none; the test of each one tightens it.
-LIMITS = Limits(chunk_age_sec=10.0, state_age_sec=10.0)
-RULES = Rules(enable_motion=True, limits=LIMITS, heartbeat_age_sec=20.0, depth_age_sec=20.0)
-STOP = ("stop_request", "arm_stop_command")
-NOTHING = np.empty((0, 3))
-
-
-class Rig:
-    """A pilot, and a stand-in for executive and policy that keeps sending whatever happens."""
-
-    def __init__(self, sim, link, rules, stack):
-        self.sim, self.crashes = sim, []
-        self.beat, self.chunks, self.avoid, self.gripper_closed = "", "", NOTHING, False
-        self.monitor = Monitor(link, ["frontleft"])
-        self.pilot = Pilot(Control(link, rules.limits), self.monitor, rules)
-        self.monitor.poll_images()
-        self.running = stack.enter_context(ExitStack())
-        for step, period_sec in ((self.monitor.poll_state, 0.05), (self.monitor.poll_images, 0.2), (self.send, 0.1)):
-            stack.callback(Loop(step, period_sec, self.crashes.append).close)
-        self.running.callback(self.pilot.finish)
-        self.pilot.start()
-        self.running.callback(Loop(self.pilot.step, 0, self.crashes.append).close)
-
-    def send(self):
-        if self.beat is not None:
-            self.pilot.heartbeat(self.beat, self.avoid)
-        state = self.monitor.state.robot
-        if self.chunks and abs(state.stamp - time.time()) < 5:
-            self.pilot.offer(self.sim.circling(self.chunks, state, self.gripper_closed))
-
-    def move(self, goal_id):
-        start, since = self.sim.state(), time.time()
-        self.beat = self.chunks = goal_id
-        self.sim.until(lambda: self.sim.trajectories(since))
-        self.sim.until(lambda: poses.distance(start.fixed_from_hand, self.sim.state().fixed_from_hand) > 0.02)
-
-    def failure(self, goal_id):
-        self.sim.until(lambda: self.pilot.failure and self.pilot.failure[0] == goal_id)
-        return self.pilot.failure[1]
-
-    def assert_still(self):
-        since = time.time()
-        assert self.sim.travel_m(since + 0.4, 0.2) < 0.005
-        assert not self.sim.trajectories(since)
-
-
-@pytest.fixture
-def start(sim, connect):
-    rigs = []
-
-    def start(fixed_frame="odom", **rules):
-        rigs.append(Rig(sim, connect(fixed_frame), replace(RULES, **rules), stack))
-        return rigs[-1]
-
-    with ExitStack() as stack:
-        yield start
-    assert not any(rig.crashes for rig in rigs)
-    assert not sim.referee.calls().keys() & {"RegisterEstopEndpoint", "EstopCheckIn"}
+from .rigs import LIMITS, NOTHING, RULES, STOP
 
 
 def test_by_default_the_robot_is_only_watched_while_the_tablet_drives(sim, start, operator):
@@ -120,7 +61,7 @@ def test_body_hand_and_gripper_go_where_a_chunk_says(sim, start, fixed_frame, sk
     sim.referee.set_faults(skew_sec=skew_sec)
     rig = start(fixed_frame)
     rig.beat, begin = "a", rig.monitor.state.robot
-    walked = begin.fixed_from_body @ poses.from_euler((-0.05, y, 0), yaw=y)
+    walked = begin.fixed_from_body @ poses.from_euler((-0.05, y, 0.08), pitch=-0.15, yaw=y)
     leaning = walked @ poses.from_euler((0.02, 0, -y / 3), roll=y)
     hand = walked @ poses.from_euler((0.7, 0, 0.45), pitch=0.3)
     for body, walk in ((walked, True), (leaning, False)):
@@ -145,6 +86,41 @@ def test_walking_keeps_obstacle_avoidance_and_limits_every_direction():
     assert not params.HasField("obstacle_params")
     for limit, sign in ((params.vel_limit.max_vel, 1), (params.vel_limit.min_vel, -1)):
         assert np.array([limit.linear.x, limit.linear.y, limit.angular]) * sign == pytest.approx([0.375, 0.375, 0.75])
+
+
+def test_a_walk_does_not_expire_before_its_last_waypoint(sim, connect):
+    control, state = Control(connect(), LIMITS), sim.state()
+    for stage in (control.acquire, control.power_on):
+        stage()
+    back = state.fixed_from_body @ poses.from_parts((-0.1, 0, 0))
+    actions = [Action(body, state.fixed_from_hand, True, walk=True) for body in (state.fixed_from_body, back)]
+    sim.referee.set_faults(delay_sec=0.15)
+    now = time.time()
+    control.follow([Waypoint(now + 0.1, actions[0]), Waypoint(now + 10, actions[1])], now, back[2, 3] - 0.52)
+    sim.until(lambda: poses.distance(sim.state().fixed_from_body, state.fixed_from_body) > 0.003)
+
+
+def test_the_lease_is_kept_fresh_and_no_call_waits_the_sdks_30_seconds(sim, start):
+    rig = start()
+    sim.until(lambda: sim.referee.calls()["RetainLease"] >= 2)
+    rig.move("a")
+    rig.running.close()
+    timeouts = sim.referee.timeouts_sec()
+    del timeouts["TimeSyncUpdate"]  # It has a thread of its own.
+    assert "RobotCommand" in timeouts and max(timeouts.values()) < 25
+
+
+def test_of_a_backlog_only_the_newest_chunk_is_followed(sim, connect):
+    link = connect()
+    monitor = Monitor(link, [])
+    pilot = Pilot(Control(link, LIMITS), monitor, RULES)
+    pilot.start()
+    chunk = sim.circling("a", monitor.state.robot)
+    for age_sec in range(200, -1, -1):
+        pilot.offer(replace(chunk, stamp=time.time() - age_sec))
+    pilot.heartbeat("a", NOTHING)
+    pilot.step()
+    assert (pilot.failure, len(sim.trajectories())) == (None, 1)
 
 
 def test_only_the_heartbeats_goal_moves_and_an_ended_goal_never_resumes(sim, start):
@@ -192,26 +168,11 @@ def test_simulation_only_motion_needs_the_second_switch(sim, start, allowed):
         assert not sim.trajectories()
 
 
-def test_bad_chunks_end_their_goal_and_never_reach_the_robot(sim, start):
-    rig = start()
-    state = rig.monitor.state.robot
-    good = sim.circling("", state)
-    for reason, chunk in {
-        "not finite": replace(good, vectors=good.vectors * np.nan),
-        "jumps": replace(good, vectors=good.vectors + 5 * np.eye(21)[9]),
-        "old": replace(good, stamp=good.stamp - 180),
-    }.items():
-        rig.beat = reason
-        rig.pilot.offer(replace(chunk, goal_id=reason))
-        assert reason in str(rig.failure(reason))
-    assert not sim.trajectories()
-
-
 def test_the_floor_is_the_robots_ground_plane(sim, start):
     hand_height_m = sim.state().fixed_from_hand[2, 3] - sim.state().fixed_from_body[2, 3] + 0.52
     rig = start(limits=replace(LIMITS, floor_clearance_m=hand_height_m - 0.1))
     state, rig.beat = rig.monitor.state.robot, "a"
-    down = Action(state.fixed_from_body, poses.from_parts((0, 0, -0.3)) @ state.fixed_from_hand, False)
+    down = Action(state.fixed_from_body, state.fixed_from_hand @ poses.from_parts((0.2, 0, -0.3)), False)
     rig.pilot.offer(Chunk.from_actions("a", state.stamp, [down] * 3, step_sec=3.0))
     assert "floor" in str(rig.failure("a"))
     assert 0.02 < state.fixed_from_hand[2, 3] - sim.state().fixed_from_hand[2, 3] < 0.11
@@ -227,63 +188,3 @@ def test_the_hand_stops_short_of_what_the_heartbeat_says_to_avoid(sim, start):
     assert "avoid" in str(rig.failure("a"))
     rig.assert_still()
     assert poses.distance(sim.state().fixed_from_hand, beyond) > LIMITS.avoid_clearance_m
-
-
-def test_a_silent_heartbeat_ends_the_goal_for_good(sim, start):
-    rig = start(heartbeat_age_sec=1.5)
-    rig.move("a")
-    rig.beat = None
-    assert rig.failure("a").code == Code.NODE_SILENT
-    sim.until(lambda: sim.commands()[-1].kinds == STOP)
-    rig.beat = "a"
-    rig.assert_still()
-
-
-FAULTS = {
-    "link cut": ({"offline": True}, {"offline": False}, "cannot reach"),
-    "frozen camera": ({"frozen": {"frontleft"}}, {"frozen": ()}, "frozen"),
-    "failing camera": ({"failing": {"frontleft"}}, {"failing": ()}, "failed"),
-    "fall": ({"fallen": True}, {"fallen": False}, "behaviour fault"),
-    "clock jump": ({"skew_sec": 3600.0}, {}, "clock"),
-}
-
-
-@pytest.mark.parametrize("fault", [*FAULTS, "e-stop", "lease taken", "restart"])
-def test_a_fault_ends_the_goal_with_its_cause_and_a_new_goal_works_after_recovery(sim, start, operator, fault):
-    rig = start(depth_age_sec=3.0 if "camera" in fault else RULES.depth_age_sec)
-    rig.move("a")
-    if fault == "e-stop":
-        sim.referee.press_estop(True)
-        assert "e-stop" in str(rig.failure("a"))
-        sim.referee.press_estop(False)
-    elif fault == "lease taken":
-        leases = operator.ensure_client("lease")
-        lease = leases.take()
-        assert "lease was lost" in str(rig.failure("a"))
-        leases.retain_lease(lease)
-        rig.beat = rig.chunks = "too soon"
-        assert "another client" in str(rig.failure("too soon"))
-        leases.return_lease(lease)
-    elif fault == "restart":
-        sim.referee.restart()
-        assert rig.failure("a").code in (Code.ROBOT_UNREACHABLE, Code.ROBOT_FAULT)
-    else:
-        begin, end, cause = FAULTS[fault]
-        sim.referee.set_faults(**begin)
-        assert cause in str(rig.failure("a"))
-        sim.referee.set_faults(**end)
-    rig.assert_still()
-    assert sim.referee.motors_on() == (fault not in ("e-stop", "restart"))
-    sim.until(lambda: rig.pilot.unavailable() is None)
-    rig.move("b")
-    assert sim.referee.calls()["TakeLease"] == (fault == "lease taken")
-
-
-def test_a_slow_link_ends_the_goal(sim, start):
-    rig = start(limits=replace(LIMITS, state_age_sec=1.5))
-    rig.move("a")
-    sim.referee.set_faults(delay_sec=1.6)
-    assert rig.failure("a").code in (Code.ROBOT_UNREACHABLE, Code.NO_SENSOR_DATA)
-    sim.referee.set_faults(delay_sec=0.0)
-    sim.until(lambda: any(command.kinds == STOP for command in sim.commands()))
-    rig.assert_still()

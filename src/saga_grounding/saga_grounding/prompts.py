@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from saga_core.arrays import Array, Floats
 from saga_grounding import scenery
 from saga_grounding.features import Features
 from saga_grounding.heat import Candidates
@@ -57,10 +58,22 @@ def by_click(features: Features, patch: int, other_clicks: Sequence[int] = ()) -
     return Candidates(chosen, features.points_of(chosen), blank, torch.from_numpy(prior))
 
 
+def things(features: Features) -> Array:
+    """Indices of the regions that are whole things, and neither floor nor wall."""
+    regions = features.regions
+    whole = (regions.wholeness > 0.5) & (_outdone(regions) == 0) & (regions.sizes > LEGIBLE_PIXELS / 10)
+    support = regions.within[:, regions.furniture].any(axis=1) & ~regions.furniture
+    return np.flatnonzero(whole & ~support & ~scenery.backdrops(features))
+
+
+def _outdone(regions: Regions) -> Floats:
+    """(R,) by how much the clearest outline round a region is clearer than its own."""
+    return np.asarray(np.where(regions.within, regions.wholeness, -1).max(axis=1) - regions.wholeness)
+
+
 def shape_prior(regions: Regions) -> Tensor:
     """(R,) logit that a region is a thing that someone would name."""
-    outdone = np.where(regions.within, regions.wholeness, -1).max(axis=1) - regions.wholeness
-    return torch.from_numpy(WHOLE_LOGITS * regions.wholeness - PIECE_LOGITS * outdone) + _legibility(regions)
+    return torch.from_numpy(WHOLE_LOGITS * regions.wholeness - PIECE_LOGITS * _outdone(regions)) + _legibility(regions)
 
 
 def _legibility(regions: Regions) -> Tensor:

@@ -28,13 +28,13 @@ def prior(features: Features, embedding: Tensor, words: Tensor) -> Tensor:
     word = vocabulary.words()[int((words @ embedding).argmax())]
     logits = np.zeros(len(features.regions.member), np.float32)
     if word not in BACKDROPS:
-        logits -= LOGITS * _backdrops(features)
+        logits -= LOGITS * backdrops(features)
     if word in FURNITURE:
         logits += LOGITS * features.regions.furniture * np.minimum(features.regions.sizes / FURNITURE_PIXELS, 1)
     return torch.from_numpy(logits)
 
 
-def _backdrops(features: Features) -> Array:
+def backdrops(features: Features) -> Array:
     """(R,) which regions are the floor or a wall. Without a robot, up and down are unknown and none is."""
     regions, state = features.regions, features.snapshot.state
     backdrop = np.zeros(len(regions.member), bool)

@@ -22,6 +22,7 @@ COMMANDS = {
     "dataset": ("saga_workflows", "turn bags and zarr stores into training episodes"),
     "collect": ("saga_workflows", "record expert demonstrations in the simulator"),
     "train": ("saga_policy", "train the policy"),
+    "tune": ("saga_policy", "learn a task from about ten demonstrations, with the policy frozen"),
     "eval": ("saga_workflows", "measure closed-loop success in the simulator"),
     "tool": ("saga_tool_use", "train and run the classifier of tools and actions"),
     "fsd": ("saga_workflows", "ask a vision-language model where and how to move things"),

@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pytest
 from geometry_msgs.msg import TransformStamped
+from rclpy.parameter import Parameter
 from saga_interfaces.msg import ActionChunk, DriverStatus, Heartbeat
 from saga_interfaces.srv import Ground
 from sensor_msgs.msg import CameraInfo, Image, JointState
@@ -15,12 +16,15 @@ from tf2_msgs.msg import TFMessage
 
 from saga_core import poses
 from saga_core.cameras import Intrinsics
+from saga_core.chunks import DONE
 from saga_core.robot import RobotState
 from saga_core.scenes import GroundedScene, Match
 from saga_core.subtasks import ROLES
 from saga_executive.clients.tasks import TaskClient
+from saga_executive.nodes import peers
 from saga_executive.nodes.executive import Executive
 from saga_policy.nodes.policy import PolicyNode
+from saga_policy.policy import Rollout
 from saga_ros import images, names, topics
 from saga_ros.clients.session import Session
 from saga_ros.nodes import messages, qos
@@ -32,12 +36,13 @@ _NAMESPACES = (f"bench{number}" for number in itertools.count())
 
 
 class Bench:
-    """Tests change `status`, `depth_mm`, `unmounted`, `silent` and `found`."""
+    """Tests change `status`, `depth_mm`, `unmounted`, `silent`, `found`, and `done`, which overrules the policy's."""
 
     def __init__(self, session, client):
         self.session, self.client, node = session, client, session.node
         self.status = {"simulated": True, "accepts_simulation_only": True}
         self.depth_mm, self.unmounted, self.silent, self.found = 600, (), (), True
+        self.done = False
         self.beats = session.record(Heartbeat, names.HEARTBEAT, 1000)
         self.chunks = session.record(ActionChunk, names.CHUNKS, 1000)
         self._status = node.create_publisher(DriverStatus, names.DRIVER_STATUS, qos.NEWEST)
@@ -105,14 +110,25 @@ class Bench:
 
 
 @pytest.fixture
-def bench():
+def bench(monkeypatch):
     namespace = next(_NAMESPACES)
     with Session("bench", namespace) as session:
-        nodes = [kind(context=session.context, namespace=namespace) for kind in (PolicyNode, Executive)]
+        patience = [Parameter("stale_sec", value=2.5), Parameter("timeouts.silence_sec", value=30.0)]
+        monkeypatch.setattr(peers, "DRIVER_SILENCE_SEC", 4.0)
+        options = {"context": session.context, "namespace": namespace, "parameter_overrides": patience}
+        nodes = [PolicyNode(**options), Executive(**options)]
         for node in nodes:
             session.executor.add_node(node)
             node.start()
         with TaskClient(session) as client:
-            yield Bench(session, client)
+            bench, act = Bench(session, client), Rollout.act
+
+            def act_as_told(rollout, snapshot):
+                chunk = act(rollout, snapshot)
+                chunk.vectors[:, DONE] = bench.done
+                return chunk
+
+            monkeypatch.setattr(Rollout, "act", act_as_told)
+            yield bench
         for node in nodes:
             node.close()

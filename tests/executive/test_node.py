@@ -71,7 +71,7 @@ def test_bad_goals_are_refused_before_anything_moves(bench):
 def test_a_fault_gives_one_line_and_no_motion(bench, monkeypatch, fault, code, reason):
     monkeypatch.setattr(job, "SENSOR_PATIENCE_SEC", 1.5)
     vars(bench).update(fault)
-    bench.wait(lambda: len(bench.beats) > 5)
+    bench.wait(lambda: len(bench.beats) > 12)
     got, message = refusal(bench, Goal(instruction=TASK))
     assert got is code and reason in message
 
@@ -111,6 +111,13 @@ def test_a_fault_while_acting_ends_the_task(bench, fault, code):
     bench.until_acting()
     vars(bench).update(fault)
     assert bench.result().code == code
+
+
+def test_a_task_succeeds_when_the_policy_is_done_with_each_subtask(bench):
+    bench.done = True
+    bench.client.send(Goal(instruction=f"{TASK}, then put the pen in the box"))
+    assert bench.result().code == Code.NONE
+    assert [f.subtask_index for f in bench.client.feedback if f.phase == "acting"] == [0, 1]
 
 
 def test_the_drivers_reason_for_stopping_is_the_tasks(bench):

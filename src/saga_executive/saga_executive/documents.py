@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from saga_core.errors import SagaError
 from saga_core.subtasks import ROLES, Subtask, parse_prompt

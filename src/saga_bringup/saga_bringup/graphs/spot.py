@@ -9,6 +9,9 @@ from saga_core.errors import SagaError
 REFEREE = "referee"
 """In the graph's folder: the socket at which the simulator tells its truth to demos and tests."""
 
+_NO_SPIN = {"OMP_WAIT_POLICY": "PASSIVE"}
+"""Grounding uses every core, and its threads would otherwise spin while the other nodes need one."""
+
 MODEL_ARGUMENTS = (
     Argument("checkpoint", "", "The policy's weights; empty for the shipped ones."),
     Argument("encoder", "", "The Hugging Face id of a SigLIP or CLIP model; empty for SigLIP 2."),
@@ -33,7 +36,9 @@ def task_nodes(
     grounding = {**shared, "encoder": values.text("encoder")}
     policy = {**shared, "checkpoint": values.path("checkpoint")}
     return [
-        Process("saga_grounding", "grounding", "saga_grounding.nodes.grounding", grounding, namespace, environment={}),
+        Process(
+            "saga_grounding", "grounding", "saga_grounding.nodes.grounding", grounding, namespace, environment=_NO_SPIN
+        ),
         Process("saga_policy", "policy", "saga_policy.nodes.policy", policy, namespace),
         Process("saga_executive", "executive", "saga_executive.nodes.executive", {**shared, **task}, namespace),
     ]

@@ -21,7 +21,8 @@ from saga_sim.icub.table import RATE_HZ
 from saga_tool_use import dumps
 
 
-def test_the_demo_reports_a_trial_once_and_nothing_else(network, tmp_path):
+def test_the_demo_reports_a_trial_once_and_nothing_else(network, tmp_path, monkeypatch):
+    monkeypatch.setattr(show, "REST_SEC", 2.0)  # A busy machine may drop frames.
     outcome = demo.run(0, tmp_path / "demo.mp4", show.acts(0, trials=1, stillness_sec=0))
     assert outcome.success, outcome.text
     assert (outcome.data["right"], outcome.data["false_events"]) == (1, 0)
@@ -39,12 +40,14 @@ def test_the_demo_starts_no_name_server_without_a_namespace(tmp_path, monkeypatc
 
 def test_the_same_node_runs_on_a_bag(tmp_path):
     store, acts = get_typestore(Stores.ROS2_HUMBLE), show.acts(1)
-    frames = list(next(acts).frames)
+    frames = list(next(acts).frames)[-1:] * 3 * RATE_HZ  # Long rests, in which a busy machine may drop frames.
     trial = next(acts)
+    frames += trial.frames
+    frames += frames[-1:] * 2 * RATE_HZ
     kind = "sensor_msgs/msg/CompressedImage"
     with Writer(tmp_path / "bag", version=8) as bag:
         connection = bag.add_connection("/cam/left/compressed", kind, typestore=store)
-        for index, frame in enumerate([*frames, *trial.frames]):
+        for index, frame in enumerate(frames):
             stamp = 10**12 + index * 10**9 // RATE_HZ
             moment = store.types["builtin_interfaces/msg/Time"](*divmod(stamp, 10**9))
             header = store.types["std_msgs/msg/Header"](moment, "eye")

@@ -47,10 +47,6 @@ def illustrate(pair: Pair, caption: str) -> Array:
         if pair.newcomer is not None:
             corners = cv2.boxPoints(cv2.minAreaRect(pair.newcomer.pixels)) * scale
             cv2.polylines(after, [corners.astype(np.int32)], True, (255, 220, 0), 1, cv2.LINE_AA)
-    return captioned(np.hstack([before, after]), caption)
-
-
-def captioned(image: Array, caption: str) -> Array:
-    strip = np.zeros((28, image.shape[1], 3), np.uint8)
+    strip = np.zeros((28, 2 * _PANEL_WIDTH, 3), np.uint8)
     cv2.putText(strip, caption, (6, 19), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
-    return np.vstack([image, strip])
+    return np.vstack([np.hstack([before, after]), strip])

@@ -104,7 +104,7 @@ class _Stage:
             print(f"showing: {act.title}", file=sys.stderr)
             for image in act.frames:
                 self._send(image)
-                append(self._picture(image, act, len(self._verdicts) > heard))
+                append(self._picture(image, act, not act.truth or len(self._verdicts) > heard))
             played.append(Played(act, self._stamp))
         for _ in range(table.RATE_HZ):  # For a verdict that is still on its way.
             self._send(image)
@@ -126,7 +126,7 @@ class _Stage:
         self._verdicts.append(verdict)
         print(f"  heard: {verdict.text}", file=sys.stderr)
 
-    def _picture(self, image: Array, act: show.Act, answered: bool) -> Array:
+    def _picture(self, image: Array, act: show.Act, current: bool) -> Array:
         verdict = images.to_rgb(self._pictures[-1]) if self._pictures else np.zeros((268, 640, 3), np.uint8)
         view = cv2.resize(image, (len(verdict) * 4 // 3, len(verdict)))
-        return captioned(np.hstack([view, verdict if answered else verdict // 3]), f"shown: {act.title}")
+        return captioned(np.hstack([view, verdict if current else verdict // 3]), f"shown: {act.title}")

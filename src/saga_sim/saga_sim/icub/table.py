@@ -39,6 +39,7 @@ class Table:
         self._noise_rng = rng.spawn(1)[0]
         self._exposure: Floats = np.ones(3, np.float32)
         self._rendered: Array | None = None
+        self._settled = False
         mujoco.mj_forward(self._model, self._data)
         self._renderer = Renderer(self._model, self._data)
 
@@ -60,7 +61,7 @@ class Table:
             yield
 
     def use_tool(self) -> Iterator[None]:
-        rng, start = self._rng, self.position
+        rng, start, self._settled = self._rng, self.position, False
         x, y = ACTIONS[self.action]
         angle = np.arctan2(y, x) + rng.uniform(-0.2, 0.2)
         direction = np.array([np.cos(angle), np.sin(angle)])
@@ -83,6 +84,8 @@ class Table:
         yield from self._carry(stroke[-1], above, 0.4)
         yield from self._carry(above, lying, 0.2)
         yield from self._slide("arm", np.array([1.2, 0, 0.3]), 0.4)
+        # The trial is over, and MuJoCo's soft friction would let a ball creep on for ever.
+        self._settled = True
 
     def walk_past(self) -> Iterator[None]:
         self._data.mocap_pos[self._mocap("passer-by")] = (0.95, 1.4, 0)
@@ -136,7 +139,10 @@ class Table:
             yield
 
     def _step(self, per_frame: int = 1) -> None:
-        mujoco.mj_step(self._model, self._data, round(1 / RATE_HZ / per_frame / self._model.opt.timestep))
+        if self._settled:
+            mujoco.mj_forward(self._model, self._data)
+        else:
+            mujoco.mj_step(self._model, self._data, round(1 / RATE_HZ / per_frame / self._model.opt.timestep))
         self._rendered = None
 
     def _mocap(self, body: str) -> int:

@@ -35,7 +35,7 @@ class Feed:
         self._newest: dict[int, tuple[float, Any]] = {}
         self._delivered = time.monotonic()
         self._subscriptions = [
-            node.create_subscription(Image, icub.IMAGE.format(camera=camera), partial(self._add, index), qos.sensor(10))
+            node.create_subscription(Image, icub.IMAGE.format(camera=camera), partial(self._add, index), qos.sensor(30))
             for index, camera in enumerate(cameras)
         ]
 

@@ -29,11 +29,15 @@ def words() -> list[str]:
     return [word.strip() for line in lines for word in line.split(",") if word.strip()]
 
 
+def file_name(encoder: Encoder) -> str:
+    """A model's fingerprint, unlike its name, tells a fine-tuned copy from the original."""
+    content = "\n".join([encoder.fingerprint, *map(caption, words())])
+    return hashlib.sha256(content.encode()).hexdigest()[:16] + ".safetensors"
+
+
 def embeddings(encoder: Encoder) -> Tensor:
     """(V, D). The default encoder's are shipped; another's are computed once and kept in the user's cache."""
-    captions = [caption(word) for word in words()]
-    # A model's fingerprint, unlike its name, tells a fine-tuned copy from the original.
-    name = hashlib.sha256("\n".join([encoder.fingerprint, *captions]).encode()).hexdigest()[:16] + ".safetensors"
+    name, captions = file_name(encoder), [caption(word) for word in words()]
     path = DATA / name if (DATA / name).exists() else user_cache_path("saga") / "vocabulary" / name
     if not path.exists():
         _FORMAT.write(path, {"embeddings": encoder.texts(captions).half().numpy()}, {"encoder": encoder.name})

@@ -40,7 +40,7 @@ from saga_spot.kinematics import LOOK_POSE
 from saga_spot.login import Login
 from saga_spot.state import read_state
 
-SAGA = "saga_bringup.cli"
+SAGA, TASK = "saga_bringup.cli", "table_pick_place"
 HESITATION_SEC, PATIENCE_SEC = 1.0, 25.0
 LIMITS = Limits(state_age_sec=5.0, chunk_age_sec=5.0)
 """The demonstrator's alone, so that it outlasts a busy machine."""
@@ -122,7 +122,7 @@ def record(robot: SimulatedSpot, run_folder: Path, bag: Path, episodes: int) -> 
 
 
 def record_scene(seed: int, bag: Path, episodes: int) -> None:
-    robot, stop = SimulatedSpot(TASKS["table_pick_place"].trial(seed, training=True)), threading.Event()
+    robot, stop = SimulatedSpot(TASKS[TASK].trial(seed, training=True)), threading.Event()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
         recording = pool.submit(record, robot, Path(folder), bag, episodes)
         recording.add_done_callback(lambda _: stop.set())
@@ -152,18 +152,18 @@ def main(args: argparse.Namespace) -> None:
     for seed in range(args.seed, args.seed + args.deployments):
         deploy(checkpoint, seed)
     for weights in (checkpoint, SHIPPED) if args.trials else ():
-        scores = saga("eval", "--checkpoint", weights, "--episodes", args.trials, "--seed", args.seed)["tasks"]
-        print(f"{weights.name}: {scores['table_pick_place']['successes']} of {args.trials}")
+        scores = saga("eval", "--task", TASK, "--checkpoint", weights, "--episodes", args.trials, "--seed", args.seed)
+        print(f"{weights.name}: {scores['tasks'][TASK]['successes']} of {args.trials}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the bags, the episodes and the checkpoint")
-    parser.add_argument("--scenes", type=int, default=3, help="one bag each")
-    parser.add_argument("--episodes", type=int, default=3, choices=range(1, 5), help="in each scene")
+    parser.add_argument("--scenes", type=int, default=2, help="one bag each")
+    parser.add_argument("--episodes", type=int, default=4, choices=range(1, 5), help="in each scene")
     parser.add_argument("--steps", type=int, default=300, help="of fine-tuning")
     parser.add_argument("--deployments", type=int, default=1, help="scenes to run through the whole graph")
-    parser.add_argument("--trials", type=int, default=10, help="scenes for `saga eval`")
+    parser.add_argument("--trials", type=int, default=5, help="scenes for `saga eval`")
     parser.add_argument("--seed", type=int, default=0, help="of the first of those")
     with domains.private():
         main(parser.parse_args())

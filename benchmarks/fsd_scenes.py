@@ -91,12 +91,12 @@ def main() -> None:
         for turn, name in enumerate(clouds):
             try:
                 text = first_answer(seen, name, clouds, turn)
-                began = time.perf_counter()
+                began = time.process_time()
                 sight = Sight.of(Snapshot((frame,)))
-                sighted = time.perf_counter()
+                sighted = time.process_time()
                 answer = parse(text, PROFILES["fsd"], sight.size)
                 plan = plan_move(sight, Move.from_trace(answer))
-                seconds.append((time.perf_counter() - sighted, time.perf_counter() - began))
+                seconds.append((time.process_time() - sighted, time.process_time() - began))
             except SagaError as error:
                 refusals[re.sub(r"\(.*\)| for the .*", "", str(error))] += 1
                 continue
@@ -115,7 +115,7 @@ def main() -> None:
     ):
         print(f"clearance of {title}: least {1000 * values.min():.0f} mm, median {1000 * np.median(values):.0f} mm")
     for title, values in zip(("answer to path", "with the frame's preparation"), np.transpose(seconds), strict=True):
-        print(f"{title}: median {1000 * np.median(values):.0f} ms, most {1000 * values.max():.0f} ms")
+        print(f"{title}: processor time, median {1000 * np.median(values):.0f} ms, most {1000 * values.max():.0f} ms")
 
 
 if __name__ == "__main__":

@@ -65,13 +65,22 @@ def release(now: Situation) -> Next:
 
 
 def pick(now: Situation, grasp: Pose, reach: Reach = FROM_ABOVE, back: Floats = UP) -> Next:
-    """Approach and close. After closing on nothing, it backs off and opens again."""
+    """Approach and close. After closing on nothing, it backs off and opens again.
+
+    Once it is low and roughly in line it goes through with the grasp: a learner that cannot see so small an error would
+    otherwise learn to bob up and down.
+    """
     distance, turn = poses.distance(now.hand, grasp), poses.angle(now.hand, grasp)
+    behind, wide_open = float((now.hand[:3, 3] - grasp[:3, 3]) @ back), now.gripper_open >= WIDE_OPEN
+    committed = wide_open and behind < 0.1 and distance**2 - behind**2 < 0.025**2 and turn < 0.6
     closing = SHUT < now.gripper_open < WIDE_OPEN and distance < 0.04
-    if closing or (now.gripper_open >= WIDE_OPEN and distance < 0.014 and turn < 0.2):
+    if closing or (committed and behind < 0.012):
         hand = poses.step_towards(now.hand, grasp, 0.014, 0.1)
         return Action(now.body, hand, gripper_closed=True), replace(now, hand=hand, gripper_open=0.5, holding=closing)
-    misaligned = max(turn - 0.1, 0) * 0.05 + (0.03 if now.gripper_open < WIDE_OPEN else 0)
+    if committed:
+        in_line = poses.from_parts(0.5 * behind * back * (distance**2 - behind**2 > 0.01**2)) @ grasp
+        return glide(now, in_line, False, 0.015 + 0.3 * distance, reach, grasp[:3, 3])
+    misaligned = max(turn - 0.2, 0) * 0.05 + (0 if wide_open else 0.03)
     return funnel(now, grasp, 0.16, closed=False, misaligned=misaligned, reach=reach, back=back)
 
 

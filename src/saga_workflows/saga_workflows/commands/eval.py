@@ -11,7 +11,10 @@ from saga_workflows.commands import eval_fsd
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task", nargs="+", action="extend", metavar="NAME", help="default: the paper's nine tasks")
-    parser.add_argument("--prompt", choices=["language", "point"], default="language", help="how roles are given")
+    parser.add_argument(
+        "--prompt", choices=["language", "point", "demonstrations"], default="language", help="how roles are given"
+    )
+    parser.add_argument("--untuned", action="store_true", help="with demonstrations: run the start of tuning instead")
     parser.add_argument("--episodes", type=positive_int, default=50, help="for each task (default: %(default)s)")
     parser.add_argument("--seed", type=seed, default=0, help="of the first episode; training never sees these scenes")
     parser.add_argument("--checkpoint", type=Path, help="default: the shipped weights")
@@ -27,9 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    from saga_sim.tasks import PAPER, task_named
+    from saga_sim.tasks import FEW_SHOT, PAPER, task_named
 
-    names = args.task or [build.__name__ for build in PAPER]
+    names = args.task or [build.__name__ for build in (FEW_SHOT if args.prompt == "demonstrations" else PAPER)]
     for name in names:
         task_named(name)
     for option, metres in (("--drift", args.drift), ("--moved", args.moved)):
@@ -46,12 +49,18 @@ def run(args: argparse.Namespace) -> Outcome:
     if learned := [name for name in names if name not in scores]:
         from saga_grounding.grounder import Grounder
         from saga_policy.policy import Policy
+        from saga_workflows import few_shot
         from saga_workflows.evaluation import Condition, Evaluator
 
         policy = Policy.load(args.checkpoint)
-        condition = Condition(args.prompt, args.drift, args.moved, args.empty_grasp, args.swap, args.real_robot)
-        evaluator = Evaluator(Grounder(args.encoder or policy.checkpoint.encoder), policy, condition)
+        grounder = Grounder(args.encoder or policy.checkpoint.encoder)
         for name in learned:
+            prompt = args.prompt
+            if prompt == "demonstrations":
+                tuning = few_shot.tuned(name, policy, grounder)
+                prompt = tuning.start if args.untuned else tuning.subtask
+            condition = Condition(prompt, args.drift, args.moved, args.empty_grasp, args.swap, args.real_robot)
+            evaluator = Evaluator(grounder, policy, condition)
             scores[name] = Score([evaluator.run(name, each) for each in tqdm(seeds, name)])
     text = "\n".join(f"{name} by {args.prompt}: {score}" for name, score in scores.items())
     return Outcome(text, {"tasks": {name: score.to_dict() for name, score in scores.items()}})

@@ -1,12 +1,10 @@
-from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 import torch
 
 from saga_core import poses
-from saga_core.cameras import Intrinsics
+from saga_core.cameras import Frame, Intrinsics
 from saga_core.errors import Code, SagaError
 from saga_core.robot import Snapshot
 from saga_core.subtasks import ROLES, Embedding, Subtask
@@ -39,22 +37,22 @@ def test_heat_fills_only_its_roles_channel_and_shows_in_pictures(grounder, tote,
     assert bluer[tote[1]["laugh out loud jokes"]].mean() < 0.1
 
 
-def test_a_grey_camera_on_its_side_sees_what_an_upright_one_does(grounder, tote):
-    frame, masks = tote
-    grey = cv2.cvtColor(cv2.cvtColor(frame.color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    upright = replace(frame, color=grey, fixed_from_camera=poses.from_euler((0, 0, 0), roll=-np.pi / 2))
-    k = frame.intrinsics
-    sideways = replace(
-        upright,
-        intrinsics=Intrinsics(k.fy, k.fx, k.cy, 639 - k.cx),
-        fixed_from_camera=upright.fixed_from_camera @ poses.from_euler((0, 0, 0), yaw=np.pi / 2),
-        depth_mm=np.rot90(frame.depth_mm).copy(),
-        color=np.rot90(grey).copy(),
-    )
-    a, b = (grounder.locate(grounder.features(Snapshot((f,))), "laugh out loud jokes")[1] for f in (upright, sideways))
-    assert a.found and b.found
-    assert np.rot90(masks["laugh out loud jokes"])[b.pixel[1], b.pixel[0]]
-    assert a.point == pytest.approx(b.point, abs=0.03)
+@pytest.mark.parametrize("turns", [1, 3])
+def test_a_grey_camera_on_its_side_sees_what_an_upright_one_does(grounder, balls, tote, turns):
+    """A picture of the tote on a wall, with a ball before it."""
+    frame = balls([(0, 0)], 0.1)[0]
+    grey = np.repeat(tote[0].color[:, 80:560, 1:2], 3, axis=2)
+    level = poses.from_euler((0, 0, 0), roll=-np.pi / 2)
+    looks = []
+    for k in (0, turns):
+        pose = level @ poses.from_euler((0, 0, 0), yaw=k * np.pi / 2)
+        depth, color = (np.rot90(image, k).copy() for image in (frame.depth_mm[:, 80:560], grey))
+        features = grounder.features(
+            Snapshot((Frame("body", 0, Intrinsics(550, 550, 239.5, 239.5), pose, depth, color),))
+        )
+        ball = np.flatnonzero(~features.regions.flat)[features.regions.sizes[~features.regions.flat].argmax()]
+        looks.append(features.examined([ball])[0])
+    assert torch.cosine_similarity(*looks, dim=0) > 0.99
 
 
 def test_descent_through_the_heat_moves_it_to_a_rival(grounder, tote_features):

@@ -26,7 +26,7 @@ def clicked_patch(features: Features, click: Click) -> int | None:
             distance = np.hypot(view.u - click.u, view.v - click.v) * labels.shape[1] / width
             if view.robot.flat[distance.argmin()]:
                 return None
-            usable: Array = (distance < CLICK_REACH_PX) & view.measured & regions.member.any(axis=0)[labels]
+            usable: Array = (distance < CLICK_REACH_PX) & view.measured & np.asarray(regions.member.any(axis=0))[labels]
             if usable.any():
                 # On a rim, depth may be missing or be that of the background; colour tells which side was meant.
                 color = view.frame.color[view.v[usable], view.u[usable]].astype(np.float32)

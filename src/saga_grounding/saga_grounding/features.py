@@ -51,11 +51,11 @@ class Features:
             message = "the depth images are empty; check the cameras, and that the scene is 0.1 to 4 m away"
             raise SagaError(message, Code.NO_SENSOR_DATA)
         self.cloud = _cloud(regions)
-        self.regions = regions.only(regions.member[:, np.unique(self.cloud.patch)].any(axis=1))
+        self.regions = regions.only(np.flatnonzero(regions.member[:, np.unique(self.cloud.patch)].any(axis=1)))
 
     def points_of(self, chosen: Sequence[int] | Array) -> Array:
         """(len(chosen), N) which of the cloud's points each of some regions holds."""
-        return np.asarray(self.regions.member[chosen][:, self.cloud.patch])
+        return np.asarray(self.regions.member[np.asarray(chosen)][:, self.cloud.patch])
 
     def middle(self, inside: Array, view: int) -> tuple[str, tuple[int, int], tuple[float, float, float]]:
         """The camera, pixel and point of the most central of some points, in `view` if that shows any."""
@@ -113,7 +113,7 @@ def _cloud(regions: Regions) -> Cloud:
     thing = np.where(regions.member, regions.wholeness[:, None], -np.inf).argmax(axis=0)
     sizes = np.where(regions.member.any(axis=0), regions.sizes[thing], np.inf)
     density = np.clip(20 / np.sqrt(sizes), 0.05, 0.7)
-    density *= min(1.0, MAX_POINTS / (density @ regions.pixels))
+    density *= min(1.0, MAX_POINTS / float(density @ regions.pixels))
     parts = []
     for index, (view, labels) in enumerate(zip(regions.views, regions.labels, strict=True)):
         y, x = np.indices(labels.shape)

@@ -14,7 +14,7 @@ from saga_core.observations import in_workspace
 from saga_core.robot import Snapshot
 from saga_core.scenes import HOT, GroundedScene, Match
 from saga_core.subtasks import ROLES, Click, Embedding, Prompt, Subtask
-from saga_grounding import appearance, parts, prompts, vocabulary
+from saga_grounding import appearance, parts, prompts, scenery, vocabulary
 from saga_grounding.clicks import clicked_patch
 from saga_grounding.encoder import DEFAULT_ENCODER, Encoder
 from saga_grounding.features import Features
@@ -114,18 +114,23 @@ class Grounder:
 
     def _search(self, features: Features, entity: str | Embedding) -> tuple[Candidates, Tensor, float]:
         embedding = self.embedding(entity)
-        candidates = prompts.by_embedding(features, embedding, self.vocabulary)
+        for thorough in (False, True):
+            candidates = prompts.by_embedding(features, embedding, self.vocabulary, thorough)
+            if (confidence := self._confidence(features, entity, candidates)) > 0.5:
+                break
+        return candidates, embedding, confidence
+
+    def _confidence(self, features: Features, entity: str | Embedding, candidates: Candidates) -> float:
+        embedding = self.embedding(entity)
         best = candidates.regions[candidates.best(embedding)]
-        # A piece may vouch for the whole: a table is known by its legs sooner than by its top.
-        evidence = candidates.features[features.regions.within[candidates.regions, best]]
+        looks, odds = candidates.features[candidates.regions == best], vocabulary.ODDS
+        if scenery.furniture_for(features, scenery.nearest_word(embedding, self.vocabulary))[best]:
+            # Its shape already speaks for it, and so may a piece: a table is known by its legs sooner than by its top.
+            looks, odds = candidates.features[features.regions.within[candidates.regions, best]], 1.0
         if isinstance(entity, Embedding):
-            return candidates, embedding, float(torch.sigmoid((evidence @ embedding).max()))
+            return float(torch.sigmoid((looks @ embedding).max()))
         typical = self.encoder.scale * features.in_context.mean(dim=0)
-        return (
-            candidates,
-            embedding,
-            max(vocabulary.confidence(self.vocabulary, embedding, each, typical) for each in evidence),
-        )
+        return vocabulary.confidence(self.vocabulary, embedding, looks, typical, odds)
 
     def _checked(self, embedding: Embedding) -> Tensor:
         if embedding.encoder != self.encoder.name or len(embedding.vector) != self.encoder.size:

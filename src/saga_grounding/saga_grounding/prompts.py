@@ -17,12 +17,17 @@ HOPELESS_LOGITS = 5.0
 """A region that trails the best by this much in context gets no close-up."""
 WHOLE_LOGITS, PIECE_LOGITS = 2.0, 5.0
 """For a clear outline, and against being a mere piece of something with a clearer one."""
+SHEET_WHOLENESS = 0.06
+"""Of an even patch of a plainly different colour on a plane."""
 LEGIBLE_PIXELS = 600
 """A smaller region covers few of the encoder's patches, and fits a prompt by chance more often."""
 
 
-def by_embedding(features: Features, embedding: Tensor, words: Tensor) -> Candidates:
-    """The few regions that fit best in the context of their image, with no more than two outlines of one thing."""
+def by_embedding(features: Features, embedding: Tensor, words: Tensor, thorough: bool = False) -> Candidates:
+    """The few regions that fit best in the context of their image, with no more than two outlines of one thing.
+
+    A `thorough` search adds the best of the other whole things, since a small one can pass unseen in its image.
+    """
     regions = features.regions
     prior = shape_prior(regions) + scenery.prior(features, embedding, words)
     logits = features.encoder.scale * features.in_context @ embedding.detach() + prior + _legibility(regions)
@@ -32,6 +37,9 @@ def by_embedding(features: Features, embedding: Tensor, words: Tensor) -> Candid
             break
         if (regions.within[region, chosen] | regions.within[chosen, region]).sum() < 2:
             chosen.append(region)
+    if thorough:
+        others = [region for region in things(features).tolist() if region not in chosen]
+        chosen += sorted(others, key=lambda region: -float(logits[region]))[:SHORTLIST]
     return examine(features, chosen, prior)
 
 
@@ -50,7 +58,7 @@ def by_click(features: Features, patch: int, other_clicks: Sequence[int] = ()) -
     regions = features.regions
     chosen = np.flatnonzero(regions.member[:, patch])
     prior = regions.wholeness[chosen]
-    own = ~regions.member[chosen][:, list(other_clicks)].any(axis=1)
+    own = ~np.asarray(regions.member[chosen][:, list(other_clicks)].any(axis=1))
     if own.any() and not own[prior.argmax()]:
         chosen = chosen[own]
         prior = np.log(regions.sizes[chosen])
@@ -73,7 +81,11 @@ def _outdone(regions: Regions) -> Floats:
 
 def shape_prior(regions: Regions) -> Tensor:
     """(R,) logit that a region is a thing that someone would name."""
-    return torch.from_numpy(WHOLE_LOGITS * regions.wholeness - PIECE_LOGITS * _outdone(regions)) + _legibility(regions)
+    # A sheet of paper has only its colour to set it off from the table, and is no mere piece of it for that.
+    sheet = regions.flat * np.clip(regions.wholeness / SHEET_WHOLENESS, 0, 1)
+    return torch.from_numpy(
+        WHOLE_LOGITS * regions.wholeness - PIECE_LOGITS * (1 - 0.8 * sheet) * _outdone(regions)
+    ) + _legibility(regions)
 
 
 def _legibility(regions: Regions) -> Tensor:

@@ -57,6 +57,11 @@ class Regions:
         """(R, R) whether the row's region lies in the column's."""
         return np.asarray(_shared(self.member, self.pixels) > 0.9 * self.sizes[:, None])
 
+    @cached_property
+    def flat(self) -> Array:
+        """(R,) whether it is a large plane, or a piece of one."""
+        return np.asarray(self.member @ (self.pixels * self.on_plane) > 0.9 * self.sizes)
+
     def only(self, keep: Array) -> "Regions":
         return replace(
             self, **{name: getattr(self, name)[keep] for name in ("member", "view", "wholeness", "furniture")}
@@ -84,7 +89,8 @@ def find_regions(views: Sequence[View]) -> Regions:
         member, whole = _candidates(view, patches, twins < 0)
         members.append(np.pad(member, ((0, 0), (start, len(pixels) - end))))
         wholeness.append(whole)
-        seen, patch = (array[::2, ::2][view.measured[::2, ::2]] for array in (view.points, patches.labels))
+        sample = view.measured[::2, ::2]
+        seen, patch = view.points[::2, ::2][sample], patches.labels[::2, ::2][sample]
         points, patch_of = np.r_[points, _placed(view, seen, patches.plane[patch])], np.r_[patch_of, patch + start]
     member = np.concatenate(members)
     member, whole = furniture.assemble(
@@ -142,7 +148,7 @@ def _distinct(member: Array, pixels: Floats, order: Array) -> Array:
 def _twins(patches: Patches, centres: Floats, points: Floats, patch_of: Array) -> Array:
     """For each patch, that of the earlier views' `points` on the same surface, even if round a corner; or -1."""
     distance, nearest = KDTree(points, balanced_tree=False).query(centres, distance_upper_bound=2 * TWIN_M)
-    twins = np.append(patch_of, -1)[nearest]
+    twins: Array = np.append(patch_of, -1)[nearest]
     if not (same := np.flatnonzero(distance < TWIN_M)).size:
         return twins
     joined = (patches.contact > 0) & (patches.strength < 0.5)

@@ -75,7 +75,7 @@ def make_view(frame: Frame, robot: Floats | None = None) -> View | None:
     if robot is not None:
         on_robot = _inside(points, robot, frame) & (distance <= HOLE_PX)
     color = cv2.medianBlur(cv2.resize(frame.color, size, interpolation=cv2.INTER_AREA), 3)
-    lab = cv2.cvtColor(color.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    lab = np.asarray(cv2.cvtColor(color.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), np.float32)
     known = (distance <= HOLE_PX) & ~on_robot
     measured = valid & ~on_robot & (np.abs(raw - z) < jump) & ~_afloat(z, jump)
     normals = _normals(points, jump)
@@ -103,7 +103,7 @@ def _normals(points: Floats, jump: Floats) -> Floats:
         step = np.diff(points, axis=axis, append=np.take(points, [-1], axis))
         step *= (np.abs(step[..., 2]) < jump)[..., None]
         tangents.append(cv2.blur(step, (5, 5)))
-    normals = np.cross(*tangents)
+    normals = np.cross(tangents[0], tangents[1])
     return np.asarray(normals / (np.linalg.norm(normals, axis=2, keepdims=True) + 1e-12))
 
 

@@ -1,6 +1,7 @@
 """Embeddings of everyday words, against which a prompt is judged to be present or absent."""
 
 import hashlib
+import math
 from functools import cache
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from saga_core.files import Format
 from saga_grounding.encoder import Encoder
 
 DATA = Path(__file__).parent / "data"
-RANK = 0.95
-"""A prompt is found where it describes a region better than this share of the vocabulary does."""
+ODDS = 4.0
+"""Words are found where they are this many times as likely as the vocabulary's average: any scene has a best guess."""
 _FORMAT = Format("vocabulary", 1)
 
 
@@ -44,10 +45,11 @@ def embeddings(encoder: Encoder) -> Tensor:
     return torch.from_numpy(_FORMAT.read(path)[0]["embeddings"]).float()
 
 
-def confidence(vocabulary: Tensor, embedding: Tensor, feature: Tensor, typical: Tensor) -> float:
-    """From 0 to 1, and above 0.5 if found. `feature` is a region's, and `typical` the mean of its scene, in logits.
+def confidence(vocabulary: Tensor, embedding: Tensor, looks: Tensor, typical: Tensor, odds: float = ODDS) -> float:
+    """From 0 to 1, and above 0.5 if any of the (K, D) `looks` fits. They and their scene's mean, `typical`, give logits.
 
     Some words suit every picture of a room and others none, so half of what a word scores anyway does not count.
     """
-    distinct = feature - typical / 2
-    return float(torch.sigmoid(distinct @ embedding - (vocabulary @ distinct).quantile(RANK)))
+    distinct = looks - typical / 2
+    average = (distinct @ vocabulary.T).logsumexp(dim=1) - math.log(len(vocabulary))
+    return float(torch.sigmoid(distinct @ embedding - average - math.log(odds)).max())

@@ -96,9 +96,11 @@ class Demonstration:
             # Only a tool may be both held and at work.
             apart = [thing for role, thing in zip(roles, things, strict=True) if role != "function"]
             if tuple(things) not in losses:
-                points, heat, *by_thing, _ = self._located
+                points, heat, keypoints, spreads, outlines, _ = self._located
                 kept = self.points_for(things)
-                anchor = Anchor(points[kept], heat[kept][:, things], *(each[things] for each in by_thing), one_hot)
+                anchor = Anchor(
+                    points[kept], heat[kept][:, things], keypoints[things], spreads[things], outlines[things], one_hot
+                )
                 losses[tuple(things)] = float(self.loss(anchor, motion))
             return losses[tuple(things)] * (1 if len(set(apart)) == len(apart) else 1.5)
 

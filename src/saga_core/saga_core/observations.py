@@ -54,7 +54,7 @@ def observe(snapshot: Snapshot, rng: Generator) -> Observation:
 
 def in_workspace(points: Floats, robot: RobotState) -> Array:
     """Mask over (N, 3) points of the fixed frame."""
-    x, y, z = (points - np.float32([*robot.fixed_from_hand[:2, 3], robot.fixed_from_body[2, 3]])).T
+    x, y, z = (points - np.array([*robot.fixed_from_hand[:2, 3], robot.fixed_from_body[2, 3]], np.float32)).T
     return np.asarray((x * x + y * y < (WORKSPACE_M / 2) ** 2) & (np.abs(z) < WORKSPACE_M / 2))
 
 

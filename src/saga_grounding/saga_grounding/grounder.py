@@ -114,11 +114,8 @@ class Grounder:
 
     def _search(self, features: Features, entity: str | Embedding) -> tuple[Candidates, Tensor, float]:
         embedding = self.embedding(entity)
-        for thorough in (False, True):
-            candidates = prompts.by_embedding(features, embedding, self.vocabulary, thorough)
-            if (confidence := self._confidence(features, entity, candidates)) > 0.5:
-                break
-        return candidates, embedding, confidence
+        candidates = prompts.by_embedding(features, embedding, self.vocabulary)
+        return candidates, embedding, self._confidence(features, entity, candidates)
 
     def _confidence(self, features: Features, entity: str | Embedding, candidates: Candidates) -> float:
         embedding = self.embedding(entity)

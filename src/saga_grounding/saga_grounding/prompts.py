@@ -23,11 +23,8 @@ LEGIBLE_PIXELS = 600
 """A smaller region covers few of the encoder's patches, and fits a prompt by chance more often."""
 
 
-def by_embedding(features: Features, embedding: Tensor, words: Tensor, thorough: bool = False) -> Candidates:
-    """The few regions that fit best in the context of their image, with no more than two outlines of one thing.
-
-    A `thorough` search adds the best of the other whole things, since a small one can pass unseen in its image.
-    """
+def by_embedding(features: Features, embedding: Tensor, words: Tensor) -> Candidates:
+    """The few regions that fit best in the context of their image, with no more than two outlines of one thing."""
     regions = features.regions
     prior = shape_prior(regions) + scenery.prior(features, embedding, words)
     logits = features.encoder.scale * features.in_context @ embedding.detach() + prior + _legibility(regions)
@@ -37,9 +34,6 @@ def by_embedding(features: Features, embedding: Tensor, words: Tensor, thorough:
             break
         if (regions.within[region, chosen] | regions.within[chosen, region]).sum() < 2:
             chosen.append(region)
-    if thorough:
-        others = [region for region in things(features).tolist() if region not in chosen]
-        chosen += sorted(others, key=lambda region: -float(logits[region]))[:SHORTLIST]
     return examine(features, chosen, prior)
 
 

@@ -13,7 +13,7 @@ from saga_core.files import Format
 from saga_grounding.encoder import Encoder
 
 DATA = Path(__file__).parent / "data"
-ODDS = 4.0
+ODDS = 5.0
 """Words are found where they are this many times as likely as the vocabulary's average: any scene has a best guess."""
 _FORMAT = Format("vocabulary", 1)
 
@@ -46,7 +46,7 @@ def embeddings(encoder: Encoder) -> Tensor:
 
 
 def confidence(vocabulary: Tensor, embedding: Tensor, looks: Tensor, typical: Tensor, odds: float = ODDS) -> float:
-    """From 0 to 1, and above 0.5 if any of the (K, D) `looks` fits. They and their scene's mean, `typical`, give logits.
+    """From 0 to 1, and above 0.5 if any of the (K, D) `looks` fits. `typical` is their scene's mean; both give logits.
 
     Some words suit every picture of a room and others none, so half of what a word scores anyway does not count.
     """

@@ -89,7 +89,10 @@ class Encoder:
         """(N, H, W, 3) uint8 RGB to (N, D) float32 unit embeddings. H and W are multiples of `patch_px`."""
         vision = self.model.vision_model
         tokens = vision.post_layernorm(self._run(pictures, vision.encoder.layers))
-        return _unit(vision.head(tokens) if self._siglip else self.model.visual_projection(tokens[:, 0]))
+        if not self._siglip:
+            return _unit(self.model.visual_projection(tokens[:, 0]))
+        # Given a batch, torch's attention copies its weights for every token, which takes longer than all the rest.
+        return _unit(torch.cat([vision.head(each) for each in tokens.split(1)]))
 
     @torch.no_grad()
     def areas(self, picture: Array, cover: Tensor) -> Tensor:

@@ -35,7 +35,8 @@ def test_training_grounds_again_what_was_deleted_and_gets_the_same_heat(data, tm
     assert main(command) == 0
     assert np.array_equal(heat_cache.FORMAT.read(cache)[0]["heat"], before["heat"])
     checkpoint = Checkpoint.load(tmp_path / "new")
-    assert (checkpoint.role_sets, checkpoint.simulation_only) == ({frozenset(["grasp", "place"])}, True)
+    assert {skill.core for skill in checkpoint.skills} == {"grasp+place"}
+    assert checkpoint.simulation_only
     assert main(command) == 2, "a checkpoint is not overwritten unasked"
 
 

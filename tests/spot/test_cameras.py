@@ -59,7 +59,7 @@ def test_depth_waits_for_the_colour_cameras_calibration(sim, connect):
 def test_grey_body_cameras_deliver_beside_the_hands_colour(sim, connect, old_firmware):
     sim.referee.set_faults(grey=True, old_firmware=old_firmware)
     rig, _ = fetch(connect())
-    shots = sim.until(lambda: rig.fetch(rig.sources, 30))[:3]
+    shots = sim.until(lambda: len(new := rig.fetch(rig.sources, 30)) == 6 and new)[:3]
     assert {shot.source.camera: shot.pixels().ndim for shot in shots} == {"hand": 3, "frontleft": 2, "frontright": 2}
     assert not rig.problems
 

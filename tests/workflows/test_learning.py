@@ -53,6 +53,7 @@ def test_eval_accounts_for_every_episode(capsys):
         ("eval --episodes 0", "above 0"),
         ("eval --drift 4", "in metres"),
         ("eval --checkpoint pyproject.toml", "policy checkpoint"),
+        ("collect --task fsd_place --out never", "no expert"),
         ("train nowhere --out never", "saga collect"),
     ],
 )

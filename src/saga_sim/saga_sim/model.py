@@ -95,7 +95,8 @@ def _add_spot(spec: Any) -> None:
     links = [body]
     for joint in kinematics.ARM:
         links.append(_add_link(links[-1], joint.name, joint.offset))
-        hinge = {"axis": np.eye(3)[joint.axis], "range": joint.limits, "armature": 0.3}
+        armature = 0.3 if joint in kinematics.ARM[:3] else 0.05  # A heavier wrist swings on after the arm is stopped.
+        hinge = {"axis": np.eye(3)[joint.axis], "range": joint.limits, "armature": armature}
         _add_servo(spec, links[-1], joint.name, 3000, joint.effort_nm, **hinge)
     _, turret, upper_arm, forearm, elbow, pivot, wrist = links
     _add_shape(turret, _CAPSULE, (0.05,), fromto=(0, 0, -0.04, 0, 0, 0))

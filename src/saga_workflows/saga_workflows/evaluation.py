@@ -58,16 +58,16 @@ class Evaluator:
         trial, rng = TASKS[task].trial(seed), np.random.default_rng(seed)
         if self.condition.swap and isinstance(trial, PickAndPlace):
             trial = trial.with_target(trial.distractors[0])
-        world, failure = trial.world, ""
+        world, stage, failure = trial.world, trial, ""
         try:
-            for trial in closed_loop.stages(trial):  # noqa: B020
-                self._carry_out(trial, rng)
+            for stage in closed_loop.stages(trial):
+                self._carry_out(stage, rng)
                 world.hold(closed_loop.SETTLE_SEC)
-                if not trial.succeeded():
+                if not stage.succeeded():
                     raise SagaError("said done, but the task is not")
         except SagaError as error:
             failure = str(error)
-        return Result(seed, trial.instruction, failure, world.time)
+        return Result(seed, stage.instruction, failure, world.time)
 
     def _carry_out(self, trial: Trial, rng: Generator) -> None:
         world, condition, spoil = trial.world, self.condition, EmptyGrasp()

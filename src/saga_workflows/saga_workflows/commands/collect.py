@@ -23,6 +23,8 @@ def run(args: argparse.Namespace) -> Outcome:
     shares = dict.fromkeys(args.task, 1.0) if args.task else TRAINING_MIX
     for name in shares:
         task_named(name)
+    if "fsd_place" in shares:
+        raise SagaError("fsd_place has no expert; `saga fsd export` records it with the planner")
     if not 0 <= args.language <= 1:
         raise SagaError(f"--language {args.language:g} is not a share between 0 and 1")
 

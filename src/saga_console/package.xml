@@ -1,0 +1,27 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>saga_console</name>
+  <version>0.1.0</version>
+  <description>A browser console to watch, instruct and teach the robot.</description>
+  <maintainer email="maintainers@example.org">SAGA for ROS 2 maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>saga_core</exec_depend>
+  <exec_depend>saga_executive</exec_depend>
+  <exec_depend>saga_grounding</exec_depend>
+  <exec_depend>saga_interfaces</exec_depend>
+  <exec_depend>saga_policy</exec_depend>
+  <exec_depend>saga_ros</exec_depend>
+  <exec_depend>saga_spot</exec_depend>
+  <exec_depend>saga_workflows</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

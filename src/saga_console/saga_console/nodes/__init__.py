@@ -1,0 +1,1 @@
+"""The console node, and its parts that speak ROS."""

@@ -16,10 +16,12 @@ from pathlib import Path
 
 from saga_bringup import configuration, description
 from saga_bringup.description import Process
+from saga_core import extras
 from saga_core.errors import Code, SagaError
 from saga_ros import domains
 
 STOP_SEC = 15.0
+_EXTRA_OF = {"saga_console": "console", "saga_sim": "sim", "saga_spot": "spot"}
 _PR_SET_PDEATHSIG = 1
 _PRCTL = ctypes.CDLL(None).prctl
 _LOGGING = {
@@ -103,6 +105,7 @@ def start(name: str, arguments: Mapping[str, str], quiet: bool = False) -> Itera
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="saga-")))
         processes = configuration.prepare(graph, values, folder)
+        extras.require("ros", *(_EXTRA_OF[each.package] for each in processes if each.package in _EXTRA_OF))
         environment: Mapping[str, str] = {}
         if graph.private:
             domain_id, reservation = domains.reserve()

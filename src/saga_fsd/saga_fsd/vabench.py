@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow
 from PIL import Image
-from pyarrow import parquet
 
 from saga_core.arrays import Array
 from saga_core.errors import SagaError
@@ -38,6 +36,9 @@ class Item:
 
 def read_items(path: Path) -> list[Item]:
     """Every row is checked here, before any model is asked."""
+    import pyarrow
+    from pyarrow import parquet
+
     try:
         table = parquet.read_table(path)
     except (OSError, pyarrow.ArrowException) as error:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from saga_bringup import description
-from saga_core import commands
+from saga_core import commands, extras
 from saga_core.commands import Outcome
 from saga_executive.outputs import unused_path
 from saga_ros import domains
@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
+    extras.require("ros", "sim")
     video = unused_path(Path("outputs") / f"demo-{args.name}-seed{args.seed}.mp4")
     with domains.private():
         outcome: Outcome = description.module_of("demos", args.name).run(args.seed, video)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from saga_core import commands
 from saga_core.commands import Outcome
-from saga_core.errors import Code, SagaError
 from saga_tool_use.commands import options
 
 _ACTIONS = "left_to_right,pull,push,right_to_left"
@@ -27,11 +26,9 @@ def run(args: argparse.Namespace) -> Outcome:
     plan = recording.plan(args.data, args.objects, args.tools, args.actions, args.repetitions, args.camera)
     if not plan:
         return Outcome(f"{args.data} has all of these trials already.", {"recorded": 0, "remaining": 0})
-    try:
-        from saga_ros.clients.session import Session
-        from saga_tool_use.clients.trials import LiveTrials
-    except ImportError as error:
-        raise SagaError(f"recording needs ROS 2 ({error}); source it, or run ./saga", Code.NODE_SILENT) from error
+
+    from saga_ros.clients.session import Session
+    from saga_tool_use.clients.trials import LiveTrials
 
     with Session("tool_record", args.namespace) as session:
         recorded = recording.conduct(plan, args.camera, LiveTrials(session, args.camera).watch)

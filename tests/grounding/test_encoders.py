@@ -3,12 +3,12 @@ import string
 
 import pytest
 import torch
-from transformers import CLIPConfig, CLIPModel, CLIPTokenizer
+from transformers import AutoTokenizer, CLIPConfig, CLIPModel, CLIPTokenizer
 
 from saga_core.errors import Code, SagaError
 from saga_core.robot import Snapshot
 from saga_core.subtasks import Subtask
-from saga_grounding import encoder
+from saga_grounding import encoder, vocabulary
 from saga_grounding.grounder import Grounder
 
 
@@ -41,6 +41,14 @@ def test_siglip_embeds_as_its_own_code_does(grounder, tote):
     assert torch.cosine_similarity(ours.pictures(pictures), theirs.float().cpu()).item() > 0.999
 
 
+def test_siglip_reads_words_as_its_own_code_does(grounder):
+    odd = ["", " two  spaces ", "café ☕ 杯子", "a\ttab\nand a line", "7-up's 330ml can!", "very long " * 50]
+    texts = [*map(vocabulary.caption, vocabulary.words()), *odd]
+    theirs = AutoTokenizer.from_pretrained(grounder.encoder.folder)
+    wanted = theirs(texts, padding="max_length", truncation=True, max_length=64)["input_ids"]
+    assert [*map(grounder.encoder.tokenize, texts)] == wanted
+
+
 def test_clip_grounds_and_keeps_its_vocabulary(tiny_clip, tote, grounder):
     clip = Grounder(str(tiny_clip[0]))
     scene = clip.ground(clip.features(Snapshot((tote[0],))), Subtask({"grasp": "soap"}, "left"))
@@ -53,6 +61,12 @@ def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(SagaError, match="cannot load the encoder") as caught:
         Grounder(str(tmp_path))
     assert caught.value.code == Code.BAD_CHECKPOINT
+
+
+def test_a_model_that_was_not_fetched_names_the_command(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(SagaError, match=r"not on this machine.*saga download"):
+        Grounder("nobody/no-such-encoder")
 
 
 def test_a_cached_model_needs_no_network(grounder, monkeypatch):

@@ -1,6 +1,8 @@
 """The `saga` command. A subcommand's module is imported only when that subcommand is asked for."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import json
 import sys
@@ -8,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import NoReturn
 
+from saga_core import extras
 from saga_core.commands import Outcome
 from saga_core.errors import Code, SagaError
 
@@ -26,6 +29,7 @@ COMMANDS = {
     "eval": ("saga_workflows", "measure closed-loop success in the simulator"),
     "tool": ("saga_tool_use", "train and run the classifier of tools and actions"),
     "fsd": ("saga_workflows", "ask a vision-language model where and how to move things"),
+    "download": ("saga_grounding", "fetch the models ahead, for a network with no internet"),
     "doctor": ("saga_bringup", "check this installation, a robot and its topics"),
     "test": ("saga_bringup", "run lint, type checks and tests; other arguments go to pytest"),
 }
@@ -40,6 +44,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # Collecting torch's objects on the way out takes half a second.
     words = list(sys.argv[1:] if arguments is None else arguments)
     options = words.index("--") if "--" in words else len(words)
     as_json = "--json" in words[:options]
@@ -48,6 +53,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         outcome = _run(words, as_json)
     except SagaError as error:
         return _refuse(error, as_json, BAD_INPUT)
+    except ModuleNotFoundError as error:
+        if (refusal := extras.explain(error)) is None:
+            raise
+        return _refuse(refusal, as_json, BAD_INPUT)
     except OSError as error:
         return _refuse(SagaError(str(error)), as_json, BAD_INPUT)
     except KeyboardInterrupt:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import torch
 from huggingface_hub import snapshot_download
 from safetensors import SafetensorError, safe_open
+from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 from torch.nn.functional import interpolate, linear, normalize
 from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -31,11 +33,11 @@ class Encoder:
         self.name = name
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.dtype = dtype or _fastest_dtype(self.device)
+        self.folder = _folder(name)
         try:
-            self._load(_folder(name))
+            self._load(self.folder)
         except (OSError, ValueError, KeyError, SafetensorError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            message = f"cannot load the encoder {name} ({cause}); name a SigLIP or CLIP model id or folder"
+            message = f"cannot load the encoder {name} ({_cause(error)}); name a SigLIP or CLIP model id or folder"
             raise SagaError(message, Code.BAD_CHECKPOINT) from error
 
     def _load(self, folder: Path) -> None:
@@ -47,9 +49,8 @@ class Encoder:
         if config.vision_config.hidden_act == "gelu_pytorch_tanh":
             config.vision_config.hidden_act = "gelu"  # Within 0.0005 of it, and five times as fast on a processor.
         self.model: Any = AutoModel.from_pretrained(folder, config=config, dtype=torch.float32).requires_grad_(False)
-        self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        self._text_length: int = config.text_config.max_position_embeddings
         self._siglip = config.model_type == "siglip"
+        self.tokenize = _tokenizer(folder, config.text_config.max_position_embeddings)
         self.patch_px: int = config.vision_config.patch_size
         self.picture_px: int = config.vision_config.image_size
         self.size: int = config.text_config.projection_size if self._siglip else config.projection_dim
@@ -76,11 +77,7 @@ class Encoder:
     @torch.no_grad()
     def texts(self, texts: Sequence[str]) -> Tensor:
         """(N, D) float32 unit embeddings."""
-        # SigLIP was trained on lower case that is padded to its full length, with no attention mask.
-        padding = "max_length" if self._siglip else "longest"
-        ids = self._tokenizer(
-            [text.lower() for text in texts], padding=padding, truncation=True, max_length=self._text_length
-        )["input_ids"]
+        ids = [self.tokenize(text.lower()) for text in texts]
         batches = torch.tensor(ids, device=self.device).split(_BATCH)
         return _unit(torch.cat([self.model.get_text_features(input_ids=batch).pooler_output for batch in batches]))
 
@@ -146,6 +143,16 @@ class _Lookup(torch.nn.Module):
         return self._table[ids.cpu()].to(self._device, self._dtype)
 
 
+def _tokenizer(folder: Path, length: int) -> Callable[[str], list[int]]:
+    """Text to `length` ids: SigLIP was trained on full padding with no attention mask, and CLIP ignores padding."""
+    if not (folder / "tokenizer.model").exists():
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+        return lambda text: tokenizer(text, padding="max_length", truncation=True, max_length=length)["input_ids"]
+    # SigLIP 2's own file loads in a fortieth of the time that transformers takes to build the same tokenizer.
+    pieces = SentencePieceProcessor(str(folder / "tokenizer.model"))
+    return lambda text: [*pieces.encode(text)[: length - 1], pieces.eos_id(), *[pieces.pad_id()] * length][:length]
+
+
 def _mapped_table(folder: Path, loaded: Tensor) -> Tensor:
     """Half of SigLIP 2 is this table. In a file mapping of its own, only the rows in use take memory."""
     if not (folder / "model.safetensors").exists():
@@ -160,11 +167,20 @@ def _folder(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
     patterns = ["*.json", "*.txt", "*.model", "model*.safetensors"]
-    try:
+    with suppress(OSError, ValueError):
         folder = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
-    except OSError:
-        folder = Path(snapshot_download(name, allow_patterns=patterns))
-    return folder
+        if any(folder.glob(patterns[-1])):  # An interrupted download leaves the small files.
+            return folder
+    try:
+        return Path(snapshot_download(name, allow_patterns=patterns))
+    except (OSError, ValueError) as error:
+        fix = "check the name, and run `saga download` with it where there is internet"
+        message = f"the encoder {name} is not on this machine and cannot be fetched ({_cause(error)}); {fix}"
+        raise SagaError(message, Code.BAD_CHECKPOINT) from error
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].partition(". ")[0]
 
 
 def _fastest_dtype(device: torch.device) -> torch.dtype:

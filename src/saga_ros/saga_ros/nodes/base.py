@@ -1,6 +1,7 @@
 """The managed node that every SAGA node is, and the `main` that runs one."""
 
 import difflib
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -166,6 +167,7 @@ def run(create: Callable[[], SagaNode[Any]]) -> None:
             executor = SingleThreadedExecutor()
             executor.add_node(node)
             node.start()
+            gc.freeze()  # A full collection would otherwise walk through all of torch between two chunks.
             node.get_logger().info("ready")
             while not stopping:
                 executor.spin_once(timeout_sec=0.2)

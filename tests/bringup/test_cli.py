@@ -41,6 +41,7 @@ def test_help_imports_nothing_heavy():
         ("up spot sim:=true spot_name:=my-spot", "letters, digits"),
         ("up spot sim:=true config:=missing.yaml", "cannot read"),
         ("up spot sim:=true driver:=other", "saga or spot_ros2"),
+        ("up spot sim:=true machine:=laptop", "robot or workstation"),
         ("up replay", "bag:=PATH"),
     ],
 )

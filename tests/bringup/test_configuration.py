@@ -30,6 +30,14 @@ def test_a_real_robot_is_only_watched_by_default(tmp_path):
     assert prepared(tmp_path, sim="True")["driver"]["enable_motion"]
 
 
+def test_two_machines_share_a_graph_and_a_parameter_file(tmp_path):
+    text = SLOW + "grounding: {ros__parameters: {patience_sec: 20}}"
+    robot = prepared(tmp_path, "fsd", text, sim="true", machine="robot")
+    workstation = prepared(tmp_path, "fsd", text, machine="workstation")
+    assert list(workstation) == ["grounding", "reasoner"] and not robot.keys() & workstation.keys()
+    assert robot | workstation == prepared(tmp_path, "fsd", text, sim="true")
+
+
 def test_a_replay_has_no_driver_and_runs_on_simulated_time(tmp_path):
     nodes = prepared(tmp_path, "replay", bag="bag")
     on_simulated_time = {name: parameters["use_sim_time"] for name, parameters in nodes.items()}

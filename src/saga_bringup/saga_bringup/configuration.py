@@ -25,14 +25,14 @@ class _Loader(yaml.SafeLoader):
 
 
 def prepare(graph: Graph, values: Values, folder: Path) -> list[Process]:
-    """The graph's processes, each with its whole command line in `arguments`."""
+    """The graph's processes on this machine, each with its whole command line in `arguments`."""
     processes = graph.processes(values, folder)
     shipped = read(config_file(f"{graph.name}.yaml"))
     users = read(Path(values.path("config"))) if values.path("config") else {}
     nodes = [process.executable for process in processes if process.is_node]
     if unknown := sorted(users.keys() - shipped.keys() - {"**", *nodes}):
         raise SagaError(f"{values.path('config')} sets parameters of {unknown[0]}; the nodes are {', '.join(nodes)}")
-    return [_configured(process, shipped, users, folder) if process.is_node else process for process in processes]
+    return [_configured(each, shipped, users, folder) if each.is_node else each for each in processes if each.here]
 
 
 def read(path: Path) -> Sections:

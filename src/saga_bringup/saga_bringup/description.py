@@ -35,6 +35,7 @@ class Process:
     Attributes:
         module: What `python -m` runs where the package is not installed by colcon; empty for a program on the path.
         parameters: Put over those of the configuration files. Empty text counts as not given.
+        here: False if another machine runs it. One parameter file then still serves both.
     """
 
     package: str
@@ -45,6 +46,7 @@ class Process:
     arguments: Sequence[str] = ()
     environment: Mapping[str, str] = field(default_factory=lambda: ONE_THREAD)
     is_node: bool = True
+    here: bool = True
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ class Values:
         if word not in ("true", "false", "1", "0", ""):
             raise SagaError(f"{name} is true or false, not {self.text(name)!r}")
         return word in ("true", "1") if word else when_empty
+
+    def choice(self, name: str, *options: str) -> str:
+        if self.text(name) not in options:
+            raise SagaError(f"{name} is {' or '.join(options)}, not {self.text(name)!r}")
+        return self.text(name)
 
     def whole(self, name: str) -> int:
         if not re.fullmatch(r"[0-9]{1,18}", self.text(name)):

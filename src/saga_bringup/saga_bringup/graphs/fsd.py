@@ -28,7 +28,7 @@ def processes(values: Values, folder: Path) -> list[Process]:
         replace(each, arguments=["--task", "fsd_place", *each.arguments]) if each.package == "saga_sim" else each
         for each in spot.processes(values, folder)
     ]
-    return [*others, Process("saga_fsd", "reasoner", "saga_fsd.nodes.reasoner", parameters, name)]
+    return [*others, *spot.placed(values, Process("saga_fsd", "reasoner", "saga_fsd.nodes.reasoner", parameters, name))]
 
 
 GRAPH = Graph("fsd", ARGUMENTS, processes)

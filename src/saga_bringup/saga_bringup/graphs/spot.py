@@ -1,6 +1,7 @@
-"""Spot, real or simulated, with grounding, the policy and the executive, which also gets the parameters in `task`."""
+"""Spot, real or simulated, with grounding, the policy and the executive."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from saga_bringup.description import ONE_THREAD, Argument, Graph, Process, Values, rviz
@@ -11,6 +12,8 @@ REFEREE = "referee"
 
 _NO_SPIN = {"OMP_WAIT_POLICY": "PASSIVE"}
 """Grounding uses every core, and its threads would otherwise spin while the other nodes need one."""
+
+WORKSTATION_PACKAGES = ("saga_grounding", "saga_fsd")
 
 MODEL_ARGUMENTS = (
     Argument("checkpoint", "", "The policy's weights; empty for the shipped ones."),
@@ -25,6 +28,7 @@ ARGUMENTS = (
     Argument("allow_simulation_only", "false", "Let a policy that is proven only in simulation move a real robot."),
     Argument("driver", "saga", "Who publishes images and state: saga, or a spot_ros2 that is already running."),
     Argument("spot_name", "", "The namespace, and the prefix of every frame."),
+    Argument("machine", "both", "Start one half: workstation (grounding and reasoning) or robot (the rest)."),
     *MODEL_ARGUMENTS,
 )
 
@@ -44,19 +48,26 @@ def task_nodes(
     ]
 
 
+def placed(values: Values, *processes: Process) -> list[Process]:
+    """Marks those that the `machine` argument leaves to the other machine."""
+    machine = values.choice("machine", "both", "robot", "workstation")
+    return [
+        replace(each, here=machine in ("both", "workstation" if each.package in WORKSTATION_PACKAGES else "robot"))
+        for each in processes
+    ]
+
+
 def processes(values: Values, folder: Path) -> list[Process]:
     simulated, name = values.flag("sim"), values.namespace("spot_name")
-    if simulated == bool(values.text("hostname")):
+    if simulated == bool(values.text("hostname")) and values.text("machine") != "workstation":
         raise SagaError("pass either sim:=true for the simulator, or hostname:=ADDRESS for a real Spot")
-    if values.text("driver") not in ("saga", "spot_ros2"):
-        raise SagaError(f"driver is saga or spot_ros2, not {values.text('driver')!r}")
     prefix, robot = f"{name}/" if name else "", folder / "robot"
     driver = {
         "hostname": values.text("hostname"),
         "simulator": str(robot) if simulated else "",
         "enable_motion": values.flag("enable_motion", when_empty=simulated),
         "allow_simulation_only": values.flag("allow_simulation_only"),
-        "publish_sensors": values.text("driver") != "spot_ros2",
+        "publish_sensors": values.choice("driver", "saga", "spot_ros2") == "saga",
         "frame_prefix": prefix,
     }
     scene = ["--run-dir", str(robot), "--referee", str(folder / REFEREE), "--seed", str(values.whole("seed"))]
@@ -64,10 +75,13 @@ def processes(values: Values, folder: Path) -> list[Process]:
     simulator = Process(
         "saga_sim", "server", "saga_sim.server", arguments=scene, environment=environment, is_node=False
     )
-    return [
+    nodes = [
         *([simulator] if simulated else []),
         Process("saga_spot", "driver", "saga_spot.nodes.driver", driver, name),
         *task_nodes(values, name, {"frame_prefix": prefix}, {}),
+    ]
+    return [
+        *placed(values, *nodes),
         *rviz(values, name, f"{prefix}odom"),
     ]
 

@@ -9,12 +9,15 @@
   <exec_depend>saga_core</exec_depend>
   <exec_depend>saga_interfaces</exec_depend>
   <exec_depend>saga_ros</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
+
+  <test_depend>ament_index_python</test_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -10,6 +10,9 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
 
+  <test_depend>ament_index_python</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -11,10 +11,14 @@
   <exec_depend>saga_ros</exec_depend>
   <exec_depend>saga_spot</exec_depend>
   <exec_depend>saga_vlm</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+
+  <test_depend>ament_index_python</test_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

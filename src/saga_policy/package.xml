@@ -12,6 +12,9 @@
   <exec_depend>saga_ros</exec_depend>
   <exec_depend>rclpy</exec_depend>
 
+  <test_depend>ament_index_python</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -11,6 +11,9 @@
   <exec_depend>saga_spot</exec_depend>
   <exec_depend>saga_tool_use</exec_depend>
 
+  <test_depend>ament_index_python</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -15,6 +15,10 @@
   <exec_depend>saga_ros</exec_depend>
   <exec_depend>saga_sim</exec_depend>
   <exec_depend>saga_spot</exec_depend>
+  <exec_depend>saga_vlm</exec_depend>
+
+  <test_depend>ament_index_python</test_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -35,7 +35,8 @@ def build(layout: Layout) -> Any:
     spec.compiler.degree = False
     spec.option.timestep = STEP_SEC
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.impratio = 100  # With softer friction, a thing creeps out of a still gripper within seconds.
     spec.default.geom.solref, spec.default.geom.solimp = (0.01, 1), (0.95, 0.99, 0.001, 0.5, 2)
     spec.visual.quality.offsamples = spec.visual.quality.shadowsize = 0
     spec.visual.quality.numslices, spec.visual.quality.numstacks, spec.visual.quality.numquads = 10, 4, 1

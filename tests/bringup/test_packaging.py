@@ -1,15 +1,15 @@
 import re
 import sys
 from importlib.metadata import metadata
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from saga_bringup import cli
 from saga_core import extras
-from saga_ros.resources import CHECKOUT
 
-PACKAGES = sorted(path.parent for path in CHECKOUT.glob("src/*/setup.cfg"))
+PACKAGES = sorted(path.parent for path in Path(__file__).parents[2].glob("src/*/setup.cfg"))
 
 
 def imported(package):

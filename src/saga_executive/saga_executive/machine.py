@@ -49,14 +49,15 @@ class Timeouts:
 class Task:
     """Call `step` at about 10 Hz until `phase` is FINISHED, and in between serve the phase:
 
-    - LOOKING: send the robot the chunks that `step` returns.
+    - LOOKING: send the robot the chunks that `step` returns, and pass each depth snapshot to `watch`.
     - GROUNDING: ground `subtask` on frames taken at or after `not_before`, and call `grounded`.
     - CONFIRMING: call `confirm` once the operator has agreed.
     - ACTING: have the policy act on `scene` under `goal_id`, pass each of its chunks to `observe`, and each
       depth snapshot to `watch`.
 
     Call `fail` with whatever else goes wrong. Each subtask goes through `phases`. Each look steps back towards
-    where the one before stood, unless that subtask walked; the first steps towards `retrace_to`.
+    where the one before stood, unless that subtask walked; the first steps towards `retrace_to`. With
+    `ground_first`, or with clicks, the first subtask is grounded on the present view, before anything moves.
 
     Attributes:
         error: Why a finished task failed; None when it succeeded.
@@ -72,6 +73,7 @@ class Task:
         timeouts: Timeouts = Timeouts(),
         phases: Sequence[Phase] = FULL,
         retrace_to: Pose | None = None,
+        ground_first: bool = False,
     ) -> None:
         self.name, self.subtasks, self.timeouts = name, list(subtasks), timeouts
         self.retry = ""
@@ -82,7 +84,7 @@ class Task:
         self.not_before, self._retrace_to = 0.0, retrace_to
         self.index, self.phase, self._done = 0, Phase.FINISHED, 0
         self._watch: GraspWatch | None = None
-        self._plan = deque(_plan(self.subtasks, phases))
+        self._plan = deque(_plan(self.subtasks, phases, ground_first))
         self._advance(now)
 
     @property
@@ -146,11 +148,17 @@ class Task:
     @property
     def is_watching(self) -> bool:
         """Whether `watch` has a use for snapshots now."""
-        return self.phase is Phase.ACTING and self._watch is not None
+        return self.phase is Phase.LOOKING or (self.phase is Phase.ACTING and self._watch is not None)
+
+    def wants_depth(self, state: RobotState) -> bool:
+        """Whether a look would be aimed by a snapshot taken now, for callers to whom snapshots are dear."""
+        return self._look is not None and self._look.wants_depth(state)
 
     def watch(self, snapshot: Snapshot, now: float, holding: bool = False) -> None:
-        """Begin the subtask again if the thing to grasp has been moved, or the policy keeps missing it."""
-        problem = self._watch.problem(snapshot, holding) if self._watch and self.is_watching else None
+        """Aim a look. Begin the subtask again if the thing to grasp has been moved, or the policy keeps missing it."""
+        if self._look:
+            self._look.aim(snapshot)
+        problem = self._watch.problem(snapshot, holding) if self._watch and self.phase is Phase.ACTING else None
         if problem is None:
             return
         if self._attempt >= MAX_RETRIES:
@@ -194,7 +202,7 @@ def _has_clicks(subtask: Subtask) -> bool:
     return any(isinstance(prompt, Click) for prompt in subtask.roles.values())
 
 
-def _plan(subtasks: Sequence[Subtask], phases: Sequence[Phase]) -> list[tuple[int, Phase]]:
+def _plan(subtasks: Sequence[Subtask], phases: Sequence[Phase], ground_first: bool) -> list[tuple[int, Phase]]:
     """A click means a pixel of what the cameras see now, so its subtask is grounded before the arm moves."""
     if len(subtasks) > MAX_SUBTASKS:
         raise SagaError(f"a task has at most {MAX_SUBTASKS} subtasks")
@@ -204,7 +212,7 @@ def _plan(subtasks: Sequence[Subtask], phases: Sequence[Phase]) -> list[tuple[in
     if any(clicked[1:]):
         raise SagaError("only the first subtask can use clicks, as the cameras move; send the others one by one")
     first = list(phases)
-    if any(clicked) and Phase.GROUNDING in phases:
+    if (ground_first or any(clicked)) and Phase.GROUNDING in phases:
         still = [phase for phase in phases[phases.index(Phase.GROUNDING) :] if phase not in MOVING]
         first = still + [phase for phase in phases if phase in MOVING]
     return [(index, phase) for index in range(len(subtasks) or 1) for phase in (phases if index else first)]

@@ -61,6 +61,12 @@ def overlay(frame: Frame, scene: GroundedScene) -> Array:
     return picture
 
 
+def turned_upright(frame: Frame, picture: Array) -> Array:
+    """A picture of the frame's view, turned by quarters until up is at its top."""
+    up_u, up_v = frame.fixed_from_camera[2, :2]
+    return np.rot90(picture, round(np.arctan2(up_u, -up_v) / (np.pi / 2)))
+
+
 def _nearest_points(frame: Frame, points: Floats) -> Array:
     """For each pixel of a shrunken image, the index of the nearest point that the camera sees; -1 if none is near."""
     height, width = frame.depth_mm.shape

@@ -22,6 +22,7 @@ from saga_ros.transforms import set_stamp
 SENSOR_PATIENCE_SEC = 5.0
 _SENSOR_CODES = (Code.NO_SENSOR_DATA, Code.NO_TRANSFORM)
 _ASKING = (Phase.CONFIRMING, Phase.LOOKING, Phase.GROUNDING, Phase.CONFIRMING, Phase.ACTING)
+_PREVIEWING = (Phase.LOOKING, Phase.GROUNDING, Phase.CONFIRMING, Phase.ACTING)
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,14 @@ class Job:
     """`task` is None until the checks have passed. Methods raise `SagaError` for whatever ends the goal."""
 
     def __init__(self, goal: Any, peers: Peers, params: Parameters) -> None:
-        if goal.mode not in (goal.RUN, goal.DRY_RUN, goal.LOOK_ONLY) or not 0 <= goal.timeout_sec < math.inf:
-            raise SagaError("a goal's mode is RUN, DRY_RUN or LOOK_ONLY, and its timeout_sec is 0 or more")
-        if bool(goal.instruction) + bool(goal.subtasks) != (goal.mode != goal.LOOK_ONLY):
-            raise SagaError("give either an instruction or subtasks, and neither with LOOK_ONLY")
-        if goal.mode == goal.LOOK_ONLY and not params.has_robot:
+        if goal.mode not in (goal.RUN, goal.DRY_RUN, goal.LOOK_ONLY, goal.GUIDE):
+            raise SagaError("a goal's mode is RUN, DRY_RUN, LOOK_ONLY or GUIDE")
+        if not all(0 <= seconds < math.inf for seconds in (goal.timeout_sec, goal.attended_sec)):
+            raise SagaError("a goal's timeout_sec and attended_sec are 0 or more")
+        self._grounds = goal.mode in (goal.RUN, goal.DRY_RUN)
+        if bool(goal.instruction) + bool(goal.subtasks) != self._grounds:
+            raise SagaError("give either an instruction or subtasks, and neither with LOOK_ONLY or GUIDE")
+        if not self._grounds and not params.has_robot:
             raise SagaError("this graph has no robot to look with", Code.MOTION_DISABLED)
         self.goal, self.peers, self.params = goal, peers, params
         self.subtasks = (
@@ -51,16 +55,18 @@ class Job:
         self.task: Task | None = None
         self.matches: list[Any] = []
         self.heatmaps = CompressedImage()
-        self._began = time.monotonic()
+        self._began = self._still_at = time.monotonic()
         self._checked_since = math.inf
         self._check: Any = None
         self._grounding: Any = None
 
     def step(self, now: float) -> None:
+        self._require_attendance()
         if self.task is None and self._is_ready():
             timeouts = self.params.timeouts
             timeouts = replace(timeouts, acting_sec=self.goal.timeout_sec or timeouts.acting_sec)
-            self.task = Task(uuid.uuid4().hex, self.subtasks, now, timeouts, self._phases())
+            name, phases = uuid.uuid4().hex, self._phases()
+            self.task = Task(name, self.subtasks, now, timeouts, phases, ground_first=self.goal.preview)
         if (task := self.task) is None or task.phase is Phase.FINISHED:
             return
         if self.moves:
@@ -80,6 +86,7 @@ class Job:
         feedback = ExecuteTask.Feedback(phase="waiting")
         if task := self.task:
             feedback.phase, feedback.subtask_index, feedback.retry = task.phase.value, task.index, task.retry
+            feedback.goal_id = task.goal_id
             if task.subtasks:
                 feedback.subtask = messages.from_subtask(task.subtask)
             if task.scene:
@@ -88,10 +95,23 @@ class Job:
 
     def _phases(self) -> tuple[Phase, ...]:
         goal = self.goal
+        if goal.mode == goal.DRY_RUN:
+            return (Phase.GROUNDING,)
+        if goal.preview and goal.mode == goal.RUN:
+            return _PREVIEWING if self.moves else _PREVIEWING[1:]
         if not self.moves:
-            return (Phase.GROUNDING,) if goal.mode == goal.DRY_RUN else (Phase.GROUNDING, Phase.ACTING)
+            return (Phase.GROUNDING, Phase.ACTING)
         phases = _ASKING if goal.confirm and not self.peers.driver.simulated else FULL
-        return phases[: phases.index(Phase.GROUNDING)] if goal.mode == goal.LOOK_ONLY else phases
+        look = phases[: phases.index(Phase.GROUNDING)]
+        return {goal.LOOK_ONLY: look, goal.GUIDE: (*look, Phase.ACTING)}.get(goal.mode, phases)
+
+    def _require_attendance(self) -> None:
+        now, limit_sec = time.monotonic(), self.goal.attended_sec
+        if not (self.task and self.task.goal_id):
+            self._still_at = now
+        elif 0 < limit_sec < now - max(self._still_at, self.peers.attended_at):
+            silence = f"the operator's page or program was silent for {limit_sec:g} s"
+            raise SagaError(f"{silence}, so the robot was stopped", Code.CANCELLED)
 
     def _is_ready(self) -> bool:
         goal, peers = self.goal, self.peers
@@ -99,7 +119,7 @@ class Job:
             peers.require_robot()
         absent = {
             "driver": self.moves and not peers.driver,
-            "grounding": goal.mode != goal.LOOK_ONLY and not peers.grounding.service_is_ready(),
+            "grounding": self._grounds and not peers.grounding.service_is_ready(),
             "policy": goal.mode == goal.RUN and not peers.policy.service_is_ready(),
         }
         awaited = next((node for node, is_absent in absent.items() if is_absent), None)

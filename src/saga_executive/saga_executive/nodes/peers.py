@@ -8,6 +8,7 @@ from rclpy.action import ActionClient
 from saga_interfaces.action import Reason
 from saga_interfaces.msg import ActionChunk, DriverStatus, GroundedScene
 from saga_interfaces.srv import CheckTask, Ground
+from std_msgs.msg import Empty
 
 from saga_core.errors import Code, SagaError
 from saga_ros import names
@@ -17,17 +18,18 @@ DRIVER_SILENCE_SEC = 1.0
 
 
 class Peers:
-    """`driver` is the last DriverStatus, or None before the first."""
+    """`driver` is the last DriverStatus, or None before the first. `attended_at` is on the monotonic clock."""
 
     def __init__(self, node: Any) -> None:
         self.driver: Any = None
-        self._heard_at = -math.inf
+        self._heard_at = self.attended_at = -math.inf
         self.chunks = node.create_publisher(ActionChunk, names.CHUNKS, qos.NEWEST)
         self.scenes = node.create_publisher(GroundedScene, names.SCENE, qos.NEWEST)
         self.grounding = node.create_client(Ground, names.GROUND)
         self.policy = node.create_client(CheckTask, names.CHECK_TASK)
         self.reasoner = ActionClient(node, Reason, names.REASON)
         node.create_subscription(DriverStatus, names.DRIVER_STATUS, self._on_driver, qos.NEWEST)
+        node.create_subscription(Empty, names.ATTENDANCE, self._on_attendance, qos.NEWEST)
 
     def require_robot(self, goal_id: str = "") -> None:
         """Raise whatever keeps the robot from following a goal."""
@@ -39,6 +41,9 @@ class Peers:
 
     def _on_driver(self, status: Any) -> None:
         self.driver, self._heard_at = status, time.monotonic()
+
+    def _on_attendance(self, _: Any) -> None:
+        self.attended_at = time.monotonic()
 
 
 def silent(node: str) -> SagaError:

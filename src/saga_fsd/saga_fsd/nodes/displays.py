@@ -4,6 +4,7 @@ from typing import Any
 
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
+from saga_interfaces.msg import Reasoning
 
 from saga_core.chunks import STEP_SEC
 from saga_core.scenes import Match
@@ -32,6 +33,17 @@ def matches(sight: Sight, move: Move, plan: Plan) -> list[Any]:
             role: Match("as reasoned", True, 1.0, sight.frame.camera, (int(u), int(v)), (x, y, z))
             for role, ((u, v), (x, y, z)) in ends.items()
         }
+    )
+
+
+def reasoning(reasoner: str, instruction: str, move: Move, picture: Any) -> Any:
+    edges = dict.fromkeys((r.subject.name, r.predicate, r.object.name) for a in move.answers for r in a.relations)
+    return Reasoning(
+        reasoner=reasoner,
+        instruction=instruction,
+        relations=[word for edge in edges for word in edge],
+        reasoning=" ".join(answer.reasoning for answer in move.answers).strip(),
+        drawing=picture,
     )
 
 

@@ -11,7 +11,7 @@ from nav_msgs.msg import Path
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from saga_interfaces.action import Reason
-from saga_interfaces.msg import ActionChunk, DriverStatus, GoalFailure, Heartbeat
+from saga_interfaces.msg import ActionChunk, DriverStatus, GoalFailure, Heartbeat, Reasoning
 from saga_interfaces.srv import Ground
 
 from saga_core.errors import Code, SagaError
@@ -69,6 +69,7 @@ class ReasonerNode(SagaNode[Parameters]):
         self._figures: dict[str, object] = {"reasoner": self._served.name if self._served else "geometric"}
         self._grounding = self.create_client(Ground, names.GROUND)
         self._path = self.create_publisher(Path, names.PATH, qos.LATCHED)
+        self._reasonings = self.create_publisher(Reasoning, names.REASONING, qos.LATCHED)
         self._chunks = self.create_publisher(ActionChunk, names.CHUNKS, qos.NEWEST)
         self._failures = self.create_publisher(GoalFailure, names.FAILURES, 10)
         self._server = ActionServer(
@@ -146,6 +147,7 @@ class ReasonerNode(SagaNode[Parameters]):
                 result.matches = displays.matches(sight, move, plan)
         finally:
             result.drawing = displays.drawing(sight, move, plan, result.frame_id)
+            self._reasonings.publish(displays.reasoning(reasoner.name, request.instruction, move, result.drawing))
         return plan
 
     def _ground(self, subtask: Subtask, snapshot: Snapshot, cancel: threading.Event) -> GroundedScene:

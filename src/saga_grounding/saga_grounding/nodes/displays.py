@@ -11,7 +11,7 @@ from saga_core.arrays import Array
 from saga_core.cameras import Frame
 from saga_core.scenes import GroundedScene
 from saga_core.subtasks import ROLES
-from saga_grounding.overlay import point_colors
+from saga_grounding.overlay import point_colors, turned_upright
 from saga_ros.images import as_bytes
 
 STRIP_HEIGHT_PX = 480
@@ -38,8 +38,7 @@ def strip(frames: Sequence[Frame], pictures: Sequence[Array], header: Any) -> An
     """The pictures side by side as one JPEG, each turned by quarters until it is upright."""
     parts = []
     for frame, picture in zip(frames, pictures, strict=True):
-        up_u, up_v = frame.fixed_from_camera[2, :2]
-        upright = np.rot90(picture, round(np.arctan2(up_u, -up_v) / (np.pi / 2)))
+        upright = turned_upright(frame, picture)
         width = max(1, round(STRIP_HEIGHT_PX * upright.shape[1] / upright.shape[0]))
         parts.append(cv2.resize(upright, (width, STRIP_HEIGHT_PX), interpolation=cv2.INTER_AREA))
     _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(np.hstack(parts), cv2.COLOR_RGB2BGR))

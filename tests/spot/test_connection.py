@@ -1,6 +1,8 @@
 import logging
+import os
 import socket
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -76,6 +78,16 @@ def test_an_unreachable_robot_gives_one_line(sim, monkeypatch, listening):
         with pytest.raises(SagaError, match=r"^cannot reach the robot at 127\.0\.0\.1; check .*$") as error:
             Connection(replace(sim.login, port=nobody.getsockname()[1]))
     assert error.value.code == Code.ROBOT_UNREACHABLE
+
+
+def test_what_a_cut_link_did_not_deliver_is_not_sent_when_it_comes_back(sim, connect):
+    connect()
+    patience_ms = set()
+    for descriptor in os.listdir("/proc/self/fd"):
+        with suppress(OSError), socket.fromfd(int(descriptor), socket.AF_INET6, socket.SOCK_STREAM) as link:
+            if link.getpeername()[1:2] == (sim.login.port,):
+                patience_ms.add(link.getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT))
+    assert patience_ms == {500}
 
 
 def test_a_server_with_another_certificate_never_sees_the_password(sim):

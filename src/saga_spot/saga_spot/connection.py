@@ -19,7 +19,19 @@ TIMEOUT_SEC = 3.0
 """For calls outside the control loop. The SDK's own default is 30 s."""
 SERVICES = ("robot-state", "image", "lease", "estop", "power", "robot-command", "time-sync")
 
-_CHANNEL_OPTIONS = (("grpc.max_reconnect_backoff_ms", 1000), ("grpc.enable_http_proxy", 0))
+UNDELIVERED_MS = 500
+"""The connection is dropped when the robot has not acknowledged data for this long.
+
+TCP would otherwise deliver a command whenever a cut link came back, minutes later perhaps, and the arm would obey it.
+"""
+
+_CHANNEL_OPTIONS = (
+    ("grpc.keepalive_timeout_ms", UNDELIVERED_MS),  # gRPC makes this the socket's TCP_USER_TIMEOUT,
+    ("grpc.keepalive_time_ms", 2**31 - 2),  # but only while pings are on. They would time out behind images.
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.enable_http_proxy", 0),
+)
 _REFUSALS = (
     (auth.InvalidLoginError, f"rejected the login; check {' and '.join(CREDENTIAL_VARIABLES)}"),
     (auth.TemporarilyLockedOutError, "has locked logins after six failures; wait a minute, then start again"),

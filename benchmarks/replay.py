@@ -26,11 +26,13 @@ from saga_workflows.replay.run import Models, Replay
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from bags import recordings
 
+ROSBAG_CHUNK_BYTES = 768 * 1024
 FORMS = {
     "mcap": recordings.write,
     "mcap-zstd": lambda path, sent: recordings.write(path, sent, compression="STORAGE"),
     "sqlite3": lambda path, sent: recordings.write(path, sent, "SQLITE3"),
     "ros1": lambda path, sent: recordings.write_ros1(path.with_suffix(".bag"), sent),
+    "ros1-bz2": lambda path, sent: recordings.write_ros1(path.with_suffix(".bag"), sent, "BZ2", ROSBAG_CHUNK_BYTES),
 }
 
 

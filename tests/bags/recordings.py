@@ -162,9 +162,9 @@ def write(path, sent, storage="MCAP", compression=None):
     return _write(writer, path, sent, ROS2, ROS2.serialize_cdr)
 
 
-def write_ros1(path, sent, compression=None):
+def write_ros1(path, sent, compression=None, chunk_bytes=30_000):
     writer, store = rosbag1.Writer(path), _ros1_store()
-    writer.chunk_threshold = 30_000
+    writer.chunk_threshold = chunk_bytes
     if compression:
         writer.set_compression(rosbag1.Writer.CompressionFormat[compression])
     return _write(writer, path, sent, store, lambda message, kind: store.serialize_ros1(_as_ros1(message), kind))

@@ -1,16 +1,17 @@
 """What MCAP and ROS 1 files share: chunks of messages, each followed by its index."""
 
-import bz2
 import struct
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
+import indexed_bzip2
 import lz4.frame
 
 from saga_bags.storage.base import DamageError, Storage
@@ -18,11 +19,6 @@ from saga_ros.transports import zstd
 
 MAX_CHUNK_BYTES = 2**30
 UNCHUNKED = -1
-_CODECS: dict[str, Callable[[], Any]] = {
-    "zstd": zstd.ZstdDecompressor,
-    "lz4": lz4.frame.LZ4FrameDecompressor,
-    "bz2": bz2.BZ2Decompressor,
-}
 _MALFORMED = (DamageError, struct.error, KeyError, ValueError, OverflowError)
 
 Read = Callable[[int, int], memoryview]
@@ -155,12 +151,21 @@ class ChunkedFile(Storage):
         data = self.read_file(chunk.start, chunk.end - chunk.start)
         if chunk.compression:
             try:
-                data = memoryview(_CODECS[chunk.compression]().decompress(data, min(chunk.size, MAX_CHUNK_BYTES)))
+                # One byte more than is due makes a codec go on to its checksum.
+                data = memoryview(_decompress(chunk.compression, data, min(chunk.size, MAX_CHUNK_BYTES) + 1))
             except (zstd.ZstdError, RuntimeError, OSError) as error:
                 raise DamageError from error
         if chunk.end <= self.size and (len(data) != chunk.size or (chunk.crc and zlib.crc32(data) != chunk.crc)):
             raise DamageError
         return data
+
+
+def _decompress(codec: str, data: memoryview, max_bytes: int) -> bytes:
+    if codec == "bz2":  # The standard library takes four times as long.
+        with indexed_bzip2.IndexedBzip2File(BytesIO(data), parallelization=1) as file:
+            return bytes(file.read(max_bytes))
+    decompressor = {"zstd": zstd.ZstdDecompressor, "lz4": lz4.frame.LZ4FrameDecompressor}[codec]
+    return bytes(decompressor().decompress(data, max_bytes))
 
 
 def _reader(data: memoryview) -> Read:

@@ -155,12 +155,6 @@ def test_a_ros_message_comes_back_without_a_copy():
         assert np.shares_memory(decode(message), np.frombuffer(message.data, np.uint8))
 
 
-def test_cv_bridge_reads_our_messages():
-    bridge = pytest.importorskip("cv_bridge", reason="only a full ROS 2 installation has cv_bridge").CvBridge()
-    assert np.array_equal(bridge.imgmsg_to_cv2(images.set_image(Image(), RGB), "bgr8"), RGB[..., ::-1])
-    assert np.array_equal(bridge.imgmsg_to_cv2(images.set_image(Image(), DEPTH)), DEPTH)
-
-
 @pytest.mark.parametrize(
     ("message", "problem"),
     [

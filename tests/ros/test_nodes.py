@@ -36,7 +36,7 @@ class Example(SagaNode[Settings]):
             raise SagaError("no good; try another")
 
     def activate(self):
-        self.create_subscription(Empty, "input", print, 1)
+        self.create_subscription(Empty, "input", lambda _: None, 1)
 
     def deactivate(self):
         print("deactivated with ROS", self.context.ok(), flush=True)

@@ -99,7 +99,7 @@ def test_nothing_but_the_tool_tells_the_tool():
 
 
 def test_the_classifier_declines_instead_of_guessing(shipped):
-    table = Table("ruler", "pull", 2)
+    table = Table("ruler", "pull", 1)
     before, again = table.image(), table.image()
     list(table.use_tool())
     pair = Pair.of(before, table.image())

@@ -3,6 +3,7 @@
 import argparse
 import math
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -74,13 +75,14 @@ def read_depth(path: Path) -> Array:
 def _read(path: Path, flags: int) -> Array:
     if not path.is_file():
         raise SagaError(f"there is no file at {path}")
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    logging: Any = getattr(cv2.utils, "logging", cv2)  # Where the last OpenCV for NumPy 1 has it.
+    level = logging.setLogLevel(0)
     try:
         image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     except cv2.error:
         image = None
     finally:
-        cv2.utils.logging.setLogLevel(level)
+        logging.setLogLevel(level)
     if image is None:
         raise SagaError(f"{path} is not a readable image; save it as PNG, JPEG or TIFF")
     if image.shape[0] * image.shape[1] > MAX_PIXELS:

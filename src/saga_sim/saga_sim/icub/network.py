@@ -6,6 +6,7 @@ talks to it run in a network namespace that has only loopback.
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,8 @@ class YarpNetwork:
         self._isolated = isolated
 
     def __enter__(self) -> "YarpNetwork":
+        if not shutil.which("yarpserver"):
+            raise SagaError("this needs YARP with its Python bindings; ./saga brings it where no ROS is sourced")
         with ExitStack() as self._stack:
             home = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="saga-yarp-")))
             (home / "_saga.conf").write_text(f"127.0.0.1 {_SERVER_PORT} yarp\n")

@@ -98,3 +98,10 @@ def test_any_depth_gives_heat_or_a_clear_error(grounder, balls, seed):
     else:
         scene = grounder.ground(features, Subtask({"grasp": Click("hand", 320, 240)}))
         assert np.isfinite(scene.points).all() and ((scene.heat >= 0) & (scene.heat <= 1)).all()
+
+
+def test_any_click_on_a_far_table_means_all_of_it_to_walk_to(grounder, stage):
+    staged, rng = stage("walk_to_table", 10_016), np.random.default_rng(0)
+    for _ in range(20):
+        click = staged.trial.clicks(rng).roles["walk_to"]
+        assert staged.iou(grounder.locate(staged.features, click, role="walk_to")[0], "table") > 0.5

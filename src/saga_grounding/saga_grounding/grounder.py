@@ -15,14 +15,14 @@ from saga_core.robot import Snapshot
 from saga_core.scenes import HOT, GroundedScene, Match
 from saga_core.subtasks import ROLES, Click, Embedding, Prompt, Subtask
 from saga_grounding import appearance, parts, prompts, scenery, vocabulary
-from saga_grounding.clicks import clicked_patch
+from saga_grounding.clicks import by_click
 from saga_grounding.encoder import DEFAULT_ENCODER, Encoder
 from saga_grounding.features import Features
 from saga_grounding.heat import Candidates, heat
 
 __all__ = ["DEFAULT_ENCODER", "Features", "Grounder"]
 
-HEAT_VERSION = 2
+HEAT_VERSION = 3
 """Goes up with every change to the heat that a snapshot and a subtask give."""
 
 
@@ -50,7 +50,7 @@ class Grounder:
         heats = np.zeros((len(points), len(ROLES)), np.float32)
         matches = {}
         for role, prompt in subtask.roles.items():
-            heats[:, ROLES.index(role)], matches[role] = self.locate(features, prompt, list(subtask.roles.values()))
+            heats[:, ROLES.index(role)], matches[role] = self.locate(features, prompt, [*subtask.roles.values()], role)
         if state is not None:
             keep = in_workspace(points, state) | (heats > HOT).any(axis=1)
             points, heats = points[keep], heats[keep]
@@ -58,9 +58,11 @@ class Grounder:
             features.snapshot.stamp, points, heats, self.motion(subtask.motion), self.encoder.name, matches
         )
 
-    def locate(self, features: Features, prompt: Prompt, others: Sequence[Prompt] = ()) -> tuple[Floats, Match]:
+    def locate(
+        self, features: Features, prompt: Prompt, others: Sequence[Prompt] = (), role: str = ""
+    ) -> tuple[Floats, Match]:
         """One prompt's (N,) heat on `features.cloud`, and its best match. `others` are the subtask's prompts."""
-        candidates, embedding, confidence = self._resolve(features, prompt, others)
+        candidates, embedding, confidence = self._resolve(features, prompt, others, role)
         if candidates is None:
             assert isinstance(prompt, Click)
             nowhere = Match(str(prompt), False, 0.0, prompt.camera, (prompt.u, prompt.v), (0.0, 0.0, 0.0))
@@ -74,7 +76,7 @@ class Grounder:
         roles = dict(subtask.roles)
         for role, prompt in subtask.roles.items():
             if isinstance(prompt, Click):
-                candidates, blank, _ = self._resolve(features, prompt, list(subtask.roles.values()))
+                candidates, blank, _ = self._resolve(features, prompt, [*subtask.roles.values()], role)
                 if candidates is None:
                     raise SagaError(f"the click {prompt} shows nothing that has depth", Code.NOT_FOUND)
                 vector = appearance.of(features, int(candidates.regions[candidates.best(blank)]))
@@ -92,17 +94,13 @@ class Grounder:
         return self._embed(motion).numpy().copy() if motion.strip() else np.zeros(0, np.float32)
 
     def _resolve(
-        self, features: Features, prompt: Prompt, others: Sequence[Prompt]
+        self, features: Features, prompt: Prompt, others: Sequence[Prompt], role: str
     ) -> tuple[Candidates | None, Tensor, float]:
         """What the heat function takes for a prompt, and the confidence that the best candidate is what it means."""
         if isinstance(prompt, Click):
-            rivals = [
-                clicked_patch(features, other) for other in others if isinstance(other, Click) and other != prompt
-            ]
-            patch, blank = clicked_patch(features, prompt), torch.zeros(self.encoder.size)
-            if patch is None:
-                return None, blank, 0.0
-            return prompts.by_click(features, patch, [rival for rival in rivals if rival is not None]), blank, 1.0
+            rivals = [other for other in others if isinstance(other, Click) and other != prompt]
+            clicked = by_click(features, prompt, role, rivals)
+            return clicked, torch.zeros(self.encoder.size), float(clicked is not None)
         if isinstance(prompt, str) and (named := parts.split(prompt)) is not None:
             owners, owner, confidence = self._search(features, named[0])
             best = owners.best(owner)

@@ -1,4 +1,4 @@
-"""Narrows a snapshot's regions down to those that an embedding or a click may mean."""
+"""Narrows a snapshot's regions down to those that an embedding may mean."""
 
 from collections.abc import Sequence
 
@@ -42,22 +42,6 @@ def examine(features: Features, chosen: Sequence[int], prior: Tensor) -> Candida
     return Candidates(
         np.array(chosen), features.points_of(chosen), features.encoder.scale * features.examined(chosen), prior
     )
-
-
-def by_click(features: Features, patch: int, other_clicks: Sequence[int] = ()) -> Candidates:
-    """The regions that hold a clicked patch, which differ by their outline alone.
-
-    Clicks for other roles on the same thing divide it: each then means the largest part that is its own.
-    """
-    regions = features.regions
-    chosen = np.flatnonzero(regions.member[:, patch])
-    prior = regions.wholeness[chosen]
-    own = ~np.asarray(regions.member[chosen][:, list(other_clicks)].any(axis=1))
-    if own.any() and not own[prior.argmax()]:
-        chosen = chosen[own]
-        prior = np.log(regions.sizes[chosen])
-    blank = torch.zeros(len(chosen), features.encoder.size)
-    return Candidates(chosen, features.points_of(chosen), blank, torch.from_numpy(prior))
 
 
 def things(features: Features) -> Array:

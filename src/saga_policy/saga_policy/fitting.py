@@ -14,10 +14,16 @@ from saga_policy import heat_cache, training
 from saga_policy.checkpoints import Checkpoint
 from saga_policy.network import Config
 from saga_policy.samples import Samples
+from saga_policy.teams import ALONE, Team
 
 
 def fit(
-    paths: Sequence[Path], out: Path, recipe: training.Recipe, start: Path | None = None, encoder: str | None = None
+    paths: Sequence[Path],
+    out: Path,
+    recipe: training.Recipe,
+    start: Path | None = None,
+    encoder: str | None = None,
+    team: Team = ALONE,
 ) -> tuple[int, int, float]:
     """Train a new network, or the one in `start`. Returns how many episodes and samples it saw, and its loss."""
     parent = Checkpoint.load(start) if start else None
@@ -32,12 +38,13 @@ def fit(
 
     network = parent.network if parent else training.untrained(config, samples, recipe.seed)
     state_path = out.with_name(f"{out.name}.resume")
-    loss = training.train(network, samples, recipe, state_path)
+    loss = training.train(network, samples, recipe, state_path, team)
     skills, simulated = samples.skills, samples.simulated
     if parent:
         skills, simulated = skills | parent.skills, simulated or parent.simulation_only
-    Checkpoint(network, encoder, skills, simulated).save(out)
-    state_path.unlink(missing_ok=True)
+    if team.leads:
+        Checkpoint(network, encoder, skills, simulated).save(out)
+        state_path.unlink(missing_ok=True)
     return len(samples.motions), len(samples), loss
 
 

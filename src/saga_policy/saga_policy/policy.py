@@ -28,10 +28,11 @@ class Policy:
     @classmethod
     def load(cls, checkpoint: Path | None = None, device: str | None = None) -> "Policy":
         """The shipped weights unless told otherwise, on CUDA where there is any."""
-        policy = cls(
-            Checkpoint.load(checkpoint or SHIPPED),
-            torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu")),
-        )
+        return cls.of(Checkpoint.load(checkpoint or SHIPPED), device)
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint, device: str | None = None) -> "Policy":
+        policy = cls(checkpoint, torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu")))
         policy.checkpoint.network.to(policy.device).requires_grad_(False)
         return policy
 

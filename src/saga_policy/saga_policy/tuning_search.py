@@ -44,12 +44,14 @@ class Demonstration:
         config, rng = network.config, np.random.default_rng(0)
         if episode.step_sec != config.step_sec or episode.actions.shape[1] < config.horizon:
             raise SagaError(f"the policy needs episodes with {config.horizon} actions {config.step_sec} s apart")
-        self._network = network
         steps = np.unique(np.linspace(0, len(episode.stamps) - 1, STEPS).round().astype(int))
         frame = PolicyFrame.at(episode.states[steps])
         clouds, actions = episode.clouds[steps, :CURRENT_POINTS], episode.actions[steps, : config.horizon]
         arrays = frame.origin, frame.axes, frame.points(clouds), frame.proprioception(), frame.encode(actions)
         self._steps = [torch.from_numpy(array).to(network.action_scale.device) for array in arrays]
+        with torch.random.fork_rng():
+            torch.manual_seed(0)
+            self._loss, self._noise = training.Loss(network), training.noise_for(config, self._steps[-1])
 
         snapshot = episode.first_snapshot()
         assert snapshot.state is not None
@@ -77,9 +79,7 @@ class Demonstration:
         inputs = Inputs(
             anchor.seen_from(origin, axes), clouds, states, motion.to(origin.device).expand(len(origin), -1)
         )
-        with torch.random.fork_rng():
-            torch.manual_seed(0)
-            return training.loss(self._network, inputs, actions).cpu()
+        return self._loss.forward(inputs, actions, self._noise).cpu()
 
     def points_for(self, things: Sequence[int]) -> Tensor:
         """Indices of `points` that are about half on some things and half anywhere, as in the policy's first cloud."""

@@ -59,6 +59,22 @@ def test_two_empty_grasps_are_left_to_the_policy():
     assert "closed on nothing 3 times" in str(problem(gripping(1, 0, 1, 0, 1, 0)))
 
 
+def test_a_hand_that_stalls_before_its_grasp_is_noticed():
+    def hovering(speed_mps):
+        hands = {stamp: poses.from_parts((speed_mps * stamp, 0, 0)) @ ABOVE for stamp in np.arange(0, 6, 0.2)}
+        return [table(state=replace(STATE, stamp=stamp, fixed_from_hand=hand)) for stamp, hand in hands.items()]
+
+    assert "stalled" in str(problem(hovering(0.002)))
+    assert problem(hovering(0.02)) is None
+
+
+@pytest.mark.parametrize(("openings", "missed"), [((1, 0, 1), True), ((1, 0, 1, 0.4, 0.4, 0.4, 0.4, 1), False)])
+def test_a_delivery_of_nothing_is_no_success(openings, missed):
+    watch = GraspWatch(CUBE, "cube")
+    assert not any(map(watch.problem, gripping(*openings)))
+    assert (watch.left_behind() is not None) == missed
+
+
 @pytest.mark.parametrize("again", [None, Subtask({"grasp": "its look"})])
 def test_a_click_is_tried_again_only_by_its_look(again):
     heat = np.tile(np.eye(8)[0], (len(CUBE), 1))
@@ -66,7 +82,7 @@ def test_a_click_is_tried_again_only_by_its_look(again):
         0.0, CUBE, heat, np.empty(0), "", {"grasp": Match("cube", True, 1, "hand", (0, 0), (0, 0, 0))}
     )
     task = Task("t", [Subtask({"grasp": Click("hand", 160, 120)})], 0.0, phases=[Phase.GROUNDING, Phase.ACTING])
-    task.grounded(scene, 0.0, again)
+    task.grounded(scene, 0.0, again and (lambda: again))
     first = task.goal_id
     for _ in range(2):
         task.watch(table(0.15), 0.0)

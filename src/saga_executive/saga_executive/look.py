@@ -8,13 +8,16 @@ import numpy as np
 from saga_core import poses
 from saga_core.chunks import STEP_SEC, Action, Chunk
 from saga_core.poses import Pose
-from saga_core.robot import RobotState
+from saga_core.robot import RobotState, Snapshot
+from saga_executive import gaze
 from saga_spot.kinematics import FAR_LOOK_POSE, LOOK_POSE
 
 SPEED_MPS, TURN_RPS, WALK_MPS = 0.35, 1.2, 0.2
 STEPS = 6
 SHUT, WIDE_OPEN = 0.03, 0.9
 STILL_SEC = 0.25
+AIMING_SEC = 1.0
+"""How long a look waits for a depth image to aim by."""
 RETRACE_M = 0.3
 NEAR_ENOUGH_M = 0.05
 """For the body, which cannot take a much smaller step."""
@@ -41,7 +44,7 @@ class Look:
     def __init__(self, start: RobotState, holding: bool, body_from_hand: Pose, retrace_to: Pose | None = None) -> None:
         self._start, self._rest, self._pose = start, start, body_from_hand
         self._holding = holding or is_holding(start)
-        self._clear = False
+        self._clear = self._aimed = False
         self._stand = start.fixed_from_body.copy()
         way = np.zeros(2) if retrace_to is None else retrace_to[:2, 3] - self._stand[:2, 3]
         self._walks = math.hypot(*way) > NEAR_ENOUGH_M
@@ -57,11 +60,24 @@ class Look:
         self._clear |= height >= clear_at
         if has_moved(self._rest, state):
             self._rest = state
-        there = not self._walks or math.dist(state.fixed_from_body[:2, 3], self._stand[:2, 3]) <= NEAR_ENOUGH_M
-        ready = there and has_arrived(state, self._pose) and (self._holding or state.gripper_open >= WIDE_OPEN)
-        if ready and state.stamp - self._rest.stamp >= STILL_SEC:
+        if self._is_ready(state) and state.stamp - self._rest.stamp >= (STILL_SEC if self._aimed else AIMING_SEC):
             return None
         return Chunk.from_actions(goal_id, state.stamp, self._actions(state))
+
+    def wants_depth(self, state: RobotState) -> bool:
+        return not self._aimed and self._is_ready(state)
+
+    def aim(self, snapshot: Snapshot) -> None:
+        """Once, from the look pose: raise the gaze if the work lies beyond the top of the picture."""
+        if snapshot.state is not None and self.wants_depth(snapshot.state):
+            self._aimed = True
+            for frame in (frame for frame in snapshot.frames if frame.camera == "hand"):
+                up = gaze.rise(frame, snapshot.state.fixed_from_body)
+                self._pose = self._pose @ poses.from_euler((0, 0, 0), pitch=-up)
+
+    def _is_ready(self, state: RobotState) -> bool:
+        there = not self._walks or math.dist(state.fixed_from_body[:2, 3], self._stand[:2, 3]) <= NEAR_ENOUGH_M
+        return there and has_arrived(state, self._pose) and (self._holding or state.gripper_open >= WIDE_OPEN)
 
     def _actions(self, state: RobotState) -> list[Action]:
         closed = self._holding or (not self._clear and self._start.gripper_open <= SHUT)

@@ -1,7 +1,7 @@
 """One task's way from subtasks to an end. It has no ROS, threads or clock: the node and evaluation both step it."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -117,8 +117,8 @@ class Task:
             return self._step_look(state, now, holding)
         return None
 
-    def grounded(self, scene: GroundedScene, now: float, again: Subtask | None = None) -> None:
-        """`again` names the same things in a later view, which clicks do not. It is the subtask of any retry."""
+    def grounded(self, scene: GroundedScene, now: float, again: Callable[[], Subtask] | None = None) -> None:
+        """`again` gives the subtask of any retry: one that names the same things in a later view, as no click does."""
         if self.phase is not Phase.GROUNDING:
             return
         self.scene = scene
@@ -127,7 +127,7 @@ class Task:
         except SagaError as error:
             self.fail(error)
             return
-        self._again = again or self.subtask
+        self._again = again or (lambda: self.subtask)
         grasp = scene.matches.get("grasp")
         self._watch = GraspWatch(scene.points_of("grasp"), grasp.prompt) if grasp else None
         self.avoid = np.unique(np.round(scene.points_of("avoid") / AVOID_GRID_M), axis=0) * AVOID_GRID_M
@@ -142,7 +142,11 @@ class Task:
     def observe(self, chunk: Chunk, now: float) -> None:
         if self.phase is Phase.ACTING and chunk.goal_id == self.goal_id and len(chunk.vectors):
             self._heard, self._done = now, self._done + 1 if chunk.done else 0
-            if self._done >= DONE_CHUNKS:
+            if self._done < DONE_CHUNKS:
+                return
+            if self._watch and "place" in self.subtask.roles and (problem := self._watch.left_behind()):
+                self._retry(problem, now)
+            else:
                 self._advance(now)
 
     @property
@@ -158,22 +162,23 @@ class Task:
         """Aim a look. Begin the subtask again if the thing to grasp has been moved, or the policy keeps missing it."""
         if self._look:
             self._look.aim(snapshot)
-        problem = self._watch.problem(snapshot, holding) if self._watch and self.phase is Phase.ACTING else None
-        if problem is None:
-            return
-        if self._attempt >= MAX_RETRIES:
-            self.fail(SagaError(f"{problem}; gave up after {self._attempt + 1} attempts", problem.code))
-        elif _has_clicks(self._again):
-            self.fail(SagaError(f"{problem}; click it again", problem.code))
-        else:
-            self.retry = str(problem)
-            self.subtasks[self.index], self.scene, self._attempt = self._again, None, self._attempt + 1
-            self._plan.extendleft((self.index, phase) for phase in reversed(self._phases))
-            self._advance(now)
+        if self.phase is Phase.ACTING and self._watch and (problem := self._watch.problem(snapshot, holding)):
+            self._retry(problem, now)
 
     def fail(self, error: SagaError) -> None:
         if self.phase is not Phase.FINISHED:
             self.phase, self.error = Phase.FINISHED, error
+
+    def _retry(self, problem: SagaError, now: float) -> None:
+        if self._attempt >= MAX_RETRIES:
+            self.fail(SagaError(f"{problem}; gave up after {self._attempt + 1} attempts", problem.code))
+        elif _has_clicks(again := self._again()):
+            self.fail(SagaError(f"{problem}; click it again", problem.code))
+        else:
+            self.retry = str(problem)
+            self.subtasks[self.index], self.scene, self._attempt = again, None, self._attempt + 1
+            self._plan.extendleft((self.index, phase) for phase in reversed(self._phases))
+            self._advance(now)
 
     def _id(self, phase: Phase) -> str:
         return f"{self.name}/{self.index}.{self._attempt}/{phase.value}"

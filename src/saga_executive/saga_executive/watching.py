@@ -24,6 +24,7 @@ WITHIN_REACH_M = 0.15
 HELD_SNAPSHOTS = 3
 EMPTY_GRASPS = 2
 """The policy tries again by itself, so this many are left to it."""
+STALLED_M, STALLED_SEC = 0.03, 4.0
 
 _SHIFTS = np.array([(x, y, 0) for x, y in product(np.linspace(-1, 1, 7), repeat=2) if x * x + y * y <= 1.2]) * SLIP_M
 
@@ -41,6 +42,7 @@ class GraspWatch:
         self._gone = self._held = self._empty = 0
         self._opening = 0.0
         self._opened = self._taken = False
+        self._last_moved: RobotState | None = None
 
     def problem(self, snapshot: Snapshot, holding: bool = False) -> SagaError | None:
         """Call it with each snapshot, at about 5 Hz. `holding` is the robot's own word that it holds something."""
@@ -51,11 +53,25 @@ class GraspWatch:
             return SagaError(f'the gripper closed on nothing {self._empty} times, missing "{self._name}"', Code.NO_PLAN)
         if self._taken or self._held or not len(self._target):
             return None
+        if self._has_stalled(state):
+            return SagaError(f'the hand stalled on its way to "{self._name}"', Code.NO_PLAN)
         near = np.linalg.norm(self._target - state.fixed_from_hand[:3, 3], axis=1).min() < WITHIN_REACH_M
         self._gone = self._gone + 1 if not near and self._is_gone(snapshot) else 0
         if self._gone >= GONE_SNAPSHOTS:
             return SagaError(f'"{self._name}" is no longer where it was seen', Code.NOT_FOUND)
         return None
+
+    def left_behind(self) -> SagaError | None:
+        """For when the policy says that it has delivered the thing. None unless the gripper was seen to miss it."""
+        if self._empty and not self._taken:
+            return SagaError(f'the gripper never held "{self._name}"', Code.NO_PLAN)
+        return None
+
+    def _has_stalled(self, state: RobotState) -> bool:
+        last = self._last_moved
+        if last is None or poses.distance(last.fixed_from_hand, state.fixed_from_hand) > STALLED_M:
+            last = self._last_moved = state
+        return state.stamp - last.stamp > STALLED_SEC
 
     def _follow_gripper(self, state: RobotState, holding: bool) -> None:
         at_rest, self._opening = abs(state.gripper_open - self._opening) < 0.03, state.gripper_open

@@ -5,6 +5,7 @@ geometry_msgs/Pose body
 geometry_msgs/Pose hand
 float64 gripper_open    # 0 when shut on nothing, 1 when wide open.
 bool holding            # The robot reports something in its gripper.
+bool needs_to_stand     # The next goal's first chunk powers the robot on and stands it. Plan again once this is false.
 
 bool simulated
 bool accepts_simulation_only  # Chunks marked simulation_only may move this robot.

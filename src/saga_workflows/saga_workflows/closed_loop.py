@@ -42,6 +42,8 @@ def serve_looking(task: Task, world: World) -> None:
         while chunk := task.step(world.state(), world.time):
             robot.accept(chunk)
             robot.tick()
+            if task.wants_depth(state := world.state()):
+                task.watch(Snapshot((world.frame("hand", color=False, scale=0.25),), state), world.time)
     except SagaError as error:
         task.fail(error)
 

@@ -165,6 +165,6 @@ class Job:
             raise SagaError(f"{frames}; give all nodes the same fixed_frame", Code.NO_TRANSFORM)
         answer.scene.goal_id = task.acting_id
         again = messages.to_subtask(answer.again) if answer.again.prompts else None
-        task.grounded(messages.to_scene(answer.scene), now, again)
+        task.grounded(messages.to_scene(answer.scene), now, (lambda: again) if again else None)
         if task.phase is not Phase.FINISHED and self.goal.mode == self.goal.RUN:
             self.peers.scenes.publish(answer.scene)

@@ -10,7 +10,7 @@ from saga_interfaces.action import Reason
 from saga_core.errors import Code, SagaError
 from saga_core.scenes import GroundedScene
 from saga_core.subtasks import ROLES, Subtask
-from saga_executive.machine import Task
+from saga_executive.machine import Phase, Task
 from saga_executive.nodes.job import Job, Parameters
 from saga_executive.nodes.peers import Peers, silent
 from saga_ros.nodes import messages
@@ -40,6 +40,11 @@ class ReasonedJob(Job):
         """Hang up on a model that is still thinking."""
         if self._accepted is not None and not (self._result and self._result.done()):
             self._accepted.add_done_callback(lambda accepted: accepted.result().cancel_goal_async())
+
+    def _phases(self) -> tuple[Phase, ...]:
+        """A previewed plan starts where the hand was at the time, so no look may come between."""
+        skipped = Phase.LOOKING if self._plans and self.goal.preview else None
+        return tuple(phase for phase in super()._phases() if phase is not skipped)
 
     def _is_ready(self) -> bool:
         peers, waited_sec = self.peers, time.monotonic() - self._began

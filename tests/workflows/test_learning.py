@@ -1,13 +1,16 @@
 """Collect, train and evaluate through the command line, with the real encoder."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from torch.nn.utils import parameters_to_vector
 
 from saga_bringup.cli import main
 from saga_core.episodes import Episode, find
-from saga_policy import heat_cache
+from saga_policy import SHIPPED, heat_cache
 from saga_policy.checkpoints import Checkpoint
 from saga_workflows.scores import Result, Score
 
@@ -38,6 +41,22 @@ def test_training_grounds_again_what_was_deleted_and_gets_the_same_heat(data, tm
     assert {skill.core for skill in checkpoint.skills} == {"grasp+place"}
     assert checkpoint.simulation_only
     assert main(command) == 2, "a checkpoint is not overwritten unasked"
+
+
+def test_two_processes_under_torchrun_learn_what_one_does(data, tmp_path, isolated):
+    def command(name):
+        return ["train", str(data), "--out", str(tmp_path / name), "--steps", "5", "--batch-size", "33", "--from"]
+
+    torchrun = [*isolated, sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"]
+    torchrun += ["--local-addr=127.0.0.1", "--no-python"]
+    team = subprocess.run([*torchrun, "saga", *command("two"), "--json"], capture_output=True, text=True, check=True)
+    assert main(command("one")) == 0
+    assert json.loads(team.stdout)["checkpoint"] == str(tmp_path / "two")
+    start, one, two = (
+        parameters_to_vector(Checkpoint.load(path).network.parameters()).detach()
+        for path in (SHIPPED, tmp_path / "one", tmp_path / "two")
+    )
+    assert (two - one).norm() < 0.1 * (one - start).norm()
 
 
 def test_eval_accounts_for_every_episode(capsys):

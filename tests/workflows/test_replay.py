@@ -10,7 +10,6 @@ import pytest
 from saga_bags.episodes import end_marker, start_marker
 from saga_bringup.cli import main
 from saga_core.subtasks import Subtask
-from saga_workflows.replay import run
 
 from ..bags import recordings as r
 
@@ -19,16 +18,9 @@ CLICK = "--role", "grasp=@hand:40,30"
 SMALL = r.spot()
 
 
-@pytest.fixture(scope="module")
-def models():
-    return run.Models()
-
-
 @pytest.fixture
-def replay(tmp_path, capsys, monkeypatch, models):
-    """`saga replay --json` on these messages, with the default models loaded once for all tests."""
-    fresh = run.Models
-    monkeypatch.setattr(run, "Models", lambda *chosen: fresh(*chosen) if any(chosen) else models)
+def replay(tmp_path, capsys):
+    """`saga replay --json` on these messages."""
 
     def command(sent, *arguments, name="a.mcap"):
         bag = r.write_mcap(tmp_path / name, sent)
@@ -154,3 +146,15 @@ def test_it_needs_no_ros(tmp_path):
         [sys.executable, "-c", script, "replay", bag, *CLICK, "--out", tmp_path / "out"], capture_output=True, text=True
     )
     assert done.returncode == 2 and done.stderr.startswith("saga: no transform")
+
+
+def test_many_bags_get_a_report_each_and_a_bad_one_stops_no_other(tmp_path, capsys):
+    (tmp_path / "other").mkdir()
+    bags = [r.write_mcap(tmp_path / name, SMALL) for name in ("a.mcap", "other/a.mcap")]
+    bags.insert(1, tmp_path / "missing.mcap")
+    assert main(["replay", *map(str, bags), "--out", str(tmp_path / "out"), "--json", "--jobs", "1", *CLICK]) == 1
+    first, missing, last = json.loads(capsys.readouterr().out)["bags"]
+    assert "missing.mcap" in missing["error"]
+    assert first["chunks"] == last["chunks"] > 0
+    assert last["report"] == str(tmp_path / "out/a.mcap-3/report.html")
+    assert len({(tmp_path / f"out/a.mcap-{n}/chunks.csv").read_text() for n in (1, 3)}) == 1

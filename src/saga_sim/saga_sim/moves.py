@@ -60,6 +60,10 @@ def stay(now: Situation, closed: bool, done: bool = False) -> Next:
     return _step(now, now.body, now.hand, closed, done)
 
 
+def press(now: Situation, hand: Pose) -> Next:
+    return _step(now, now.body, hand, closed=False, done=True)
+
+
 def release(now: Situation) -> Next:
     return stay(replace(now, holding=False, delivered=True), closed=False, done=now.gripper_open >= WIDE_OPEN)
 

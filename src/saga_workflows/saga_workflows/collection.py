@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from saga_core.scenes import GroundedScene
 from saga_core.subtasks import Subtask
 from saga_grounding.grounder import Features, Grounder
 from saga_policy import heat_cache
+from saga_policy.checkpoints import Checkpoint
 from saga_policy.policy import Policy
 from saga_policy.samples import MAX_DRIFT_M
 from saga_sim.disturbances import Disturbance, EmptyGrasp, Tremor
@@ -26,8 +27,36 @@ from saga_sim.trials import Trial
 from saga_spot import kinematics
 from saga_workflows import closed_loop
 from saga_workflows.demonstrations import Driver, demonstrate
+from saga_workflows.workers import Workers
+from saga_workflows.workers import grounder as shared_grounder
 
 Grounded = tuple[Episode, GroundedScene]
+
+
+def collect(
+    scenes: Sequence[tuple[str, int]],
+    folder: Path,
+    workers: Workers,
+    driver: Checkpoint | None = None,
+    language: float = 0.0,
+    encoder: str | None = None,
+) -> int:
+    """Demonstrate all that some tasks' seeds offer, but for those done before. Returns how many episodes they hold."""
+
+    def record(scene: tuple[str, int]) -> tuple[list[Grounded], str]:
+        collector = Collector(shared_grounder(encoder), Policy.of(driver) if driver else None, language)
+        return list(collector.episodes(*scene)), collector.grounder.identity
+
+    homes = {(task, seed): folder / task / f"{seed:06d}" for task, seed in scenes}
+    for scene, (grounded, identity) in workers.map(record, [key for key in homes if not homes[key].exists()], "scenes"):
+        unfinished = homes[scene].with_name(f".{homes[scene].name}")
+        unfinished.mkdir(parents=True, exist_ok=True)
+        for index, (episode, heat) in enumerate(grounded):
+            path = unfinished / f"{index:02d}{SUFFIX}"
+            episode.save(path)
+            heat_cache.store(path, episode, heat, identity)
+        unfinished.rename(homes[scene])
+    return sum(len(list(home.glob(f"*{SUFFIX}"))) for home in homes.values())
 
 
 @dataclass(frozen=True)
@@ -40,23 +69,10 @@ class Collector:
     """
 
     grounder: Grounder
-    folder: Path
     policy: Policy | None = None
     language: float = 0.0
 
-    def scene(self, task: str, seed: int) -> int:
-        """Demonstrate all that one training scene offers, unless that was done before. Returns how many episodes."""
-        folder, unfinished = self.folder / task / f"{seed:06d}", self.folder / task / f".{seed:06d}"
-        if not folder.exists():
-            unfinished.mkdir(parents=True, exist_ok=True)
-            for index, (episode, scene) in enumerate(self._episodes(task, seed)):
-                path = unfinished / f"{index:02d}{SUFFIX}"
-                episode.save(path)
-                heat_cache.store(path, episode, scene, self.grounder.identity)
-            unfinished.rename(folder)
-        return len(list(folder.glob(f"*{SUFFIX}")))
-
-    def _episodes(self, task: str, seed: int) -> Iterator[Grounded]:
+    def episodes(self, task: str, seed: int) -> Iterator[Grounded]:
         first, rng = TASKS[task].trial(seed, training=True), np.random.default_rng(seed)
         world, in_words = first.world, rng.random() < self.language
         if first.following:
@@ -86,7 +102,7 @@ class Collector:
         if "grasp" in trial.entities and rng.random() < 0.4:
             trial = trial.with_bystander(rng)
         try:
-            clicked = replace(trial, entities={**trial.entities, **trial.wholes}) if rng.random() < 0.3 else trial
+            clicked = replace(trial, entities={**trial.entities, **trial.wholes}) if rng.random() < 0.35 else trial
             roles = (trial.words() if in_words else clicked.clicks(rng)).roles
         except SagaError:
             return
@@ -96,7 +112,8 @@ class Collector:
             disturbances: list[Disturbance] = [Tremor(rng)] if self.policy is None and rng.random() < 0.7 else []
             if "grasp" in roles and rng.random() < 0.25:
                 disturbances.append(EmptyGrasp(rng.uniform(0.06, 0.15)))
-            yield demonstrate(trial, view[0], subtask, rng, self._driver(scene, rng), disturbances), scene
+            driver, worn = self._driver(scene, rng), rng.random() < 0.15
+            yield demonstrate(trial, view[0], subtask, rng, driver, disturbances, worn), scene
 
     def _driver(self, scene: GroundedScene, rng: Generator) -> Driver | None:
         if self.policy is None:
@@ -107,10 +124,11 @@ class Collector:
 
 
 def _is_on_its_prop(scene: GroundedScene, trial: Trial, role: str) -> bool:
-    hot = scene.points_of(role)
+    """A container's heat may take in what it stands on, as it does in use."""
+    hot, margin = scene.points_of(role), np.array([0.1, 0.1, 0.2]) if role == "place" else 0.04
     inside = np.zeros(len(hot), bool)
     for name in {trial.prop(role), trial.wholes.get(role, trial.prop(role))}:
         low, high = extent([replace(part, solid=True) for part in trial.world.layout.prop(name).parts])
         points = poses.transform(poses.invert(trial.world.pose_of(name)), hot)
-        inside |= ((points > low - 0.04) & (points < high + 0.04)).all(axis=1)
+        inside |= ((points > low - margin) & (points < high + margin)).all(axis=1)
     return bool(inside.sum() > 0.6 * len(hot))

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.random import Generator
 
 from saga_core import poses
-from saga_core.chunks import STEP_SEC, Chunk
+from saga_core.chunks import HAND, STEP_SEC, Chunk
 from saga_core.episodes import SIMULATION, Episode, PackedSnapshot
 from saga_core.errors import SagaError
 from saga_core.observations import Observation, observe
 from saga_core.subtasks import Subtask
-from saga_sim.disturbances import Disturbance
+from saga_sim.disturbances import Disturbance, worn_cameras
 from saga_sim.gated import GatedRobot
 from saga_sim.trials import Trial
 
 MAX_STEPS = 80
+STALLED_STEPS, STALLED_M, HELPING_STEPS = 8, 0.025, 3
+"""The expert helps a learner on that has stalled, since steps that are all alike would flood the data."""
 DEPTH_SCALE = 0.25
 """A cloud is drawn from random pixels, so small images give the same clouds sooner."""
 
@@ -30,17 +32,20 @@ def demonstrate(
     rng: Generator,
     driver: Driver | None = None,
     disturbances: Sequence[Disturbance] = (),
+    worn: bool = False,
 ) -> Episode:
     """Until whoever drives has said `done` four times, or the target is lost, or the gate stops the robot."""
     world, robot = trial.world, GatedRobot(trial.world)
     observations: list[Observation] = []
     labels: list[Chunk] = []
-    done = 0
+    done = helping = 0
     with suppress(SagaError):
         while len(labels) < MAX_STEPS and done < 4 and not _is_lost(trial):
-            observations.append(observe(world.snapshot(color=False, scale=DEPTH_SCALE), rng))
+            snapshot = world.snapshot(color=False, scale=DEPTH_SCALE)
+            observations.append(observe(worn_cameras(snapshot, rng) if worn else snapshot, rng))
             labels.append(trial.plan())
-            chunk = labels[-1] if driver is None else driver(observations[-1])
+            helping = HELPING_STEPS if _has_stalled(observations) else max(helping - 1, 0)
+            chunk = labels[-1] if driver is None or helping else driver(observations[-1])
             done += chunk.done
             for disturb in disturbances:
                 chunk = disturb(chunk, world.state())
@@ -52,6 +57,11 @@ def demonstrate(
     clouds = np.array([each.cloud for each in observations])
     actions = np.array([label.vectors for label in labels], np.float32)
     return Episode(first, subtask, SIMULATION, STEP_SEC, stamps, states, clouds, actions)
+
+
+def _has_stalled(observations: Sequence[Observation]) -> bool:
+    places = [each.state[HAND][:3] for each in observations[-STALLED_STEPS:]]
+    return len(places) == STALLED_STEPS and float(np.linalg.norm(np.ptp(places, axis=0))) < STALLED_M
 
 
 def _is_lost(trial: Trial) -> bool:

@@ -1,7 +1,9 @@
 """Closed-loop success in the simulator. The policy drives from rendered pixels and robot state; truth only judges."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -14,6 +16,7 @@ from saga_core.subtasks import Subtask
 from saga_executive.machine import Phase, Task
 from saga_executive.parser import parse
 from saga_grounding.grounder import Grounder
+from saga_policy.checkpoints import Checkpoint
 from saga_policy.policy import Policy
 from saga_sim.disturbances import EmptyGrasp, shove, worn_cameras
 from saga_sim.tasks import TASKS
@@ -21,7 +24,9 @@ from saga_sim.tasks.placing import PickAndPlace
 from saga_sim.trials import Trial
 from saga_spot import kinematics
 from saga_workflows import closed_loop
-from saga_workflows.scores import Result
+from saga_workflows.scores import Result, Score
+from saga_workflows.workers import Workers
+from saga_workflows.workers import grounder as shared_grounder
 
 REAL_LATENCY_SEC = 0.3
 
@@ -45,6 +50,18 @@ class Condition:
     empty_grasp: bool = False
     swap: bool = False
     real_robot: bool = False
+
+
+def evaluate(
+    checkpoint: Checkpoint, encoder: str, conditions: Mapping[str, Condition], seeds: Sequence[int], workers: Workers
+) -> dict[str, Score]:
+    """By task, each under its own condition."""
+
+    def run(job: tuple[str, int]) -> Result:
+        return Evaluator(shared_grounder(encoder), Policy.of(checkpoint), conditions[job[0]]).run(*job)
+
+    results = dict(workers.map(run, [(task, seed) for task in conditions for seed in seeds], "episodes"))
+    return {task: Score([results[task, seed] for seed in seeds]) for task in conditions}
 
 
 @dataclass(frozen=True)
@@ -87,11 +104,9 @@ class Evaluator:
                 self.policy.require_trained_for(task.subtask)
                 features = self.grounder.features(sense(world.snapshot()), kinematics.arm_capsules(world.state()))
                 scene = self.grounder.ground(features, task.subtask)
-                # Remembering a click costs an encoder pass, so clicks get a second attempt only where targets move.
-                again = self.grounder.remember(features, task.subtask) if condition.moved_m else None
                 if not task.retry:
                     self._disturb(trial, rng)
-                task.grounded(scene, world.time, again)
+                task.grounded(scene, world.time, partial(self.grounder.remember, features, task.subtask))
             else:
                 rollout = self.policy.begin(scene, task.acting_id, int(rng.integers(2**32)))
                 closed_loop.act(task, world, source, REAL_LATENCY_SEC if condition.real_robot else TICK_SEC, sense)

@@ -4,20 +4,23 @@ import numpy as np
 
 from saga_core.episodes import Episode, PackedSnapshot
 from saga_core.errors import SagaError
-from saga_grounding.grounder import Grounder
+from saga_policy.checkpoints import Checkpoint
 from saga_policy.policy import Policy
 from saga_policy.tuning import Tuning, tune
 from saga_sim.tasks import TASKS
 from saga_spot import kinematics
 from saga_workflows import closed_loop
 from saga_workflows.demonstrations import demonstrate
+from saga_workflows.workers import grounder
 
 DEMONSTRATIONS = 10
 
 
-def tuned(task: str, policy: Policy, grounder: Grounder) -> Tuning:
+def tuned(checkpoint: Checkpoint, encoder: str, task: str) -> Tuning:
     """The demonstrations are in training scenes, and tuning ignores the words that they carry."""
-    return tune([_demonstration(task, seed) for seed in range(DEMONSTRATIONS)], policy, grounder)
+    return tune(
+        [_demonstration(task, seed) for seed in range(DEMONSTRATIONS)], Policy.of(checkpoint), grounder(encoder)
+    )
 
 
 def _demonstration(task: str, seed: int) -> Episode:

@@ -26,12 +26,10 @@ TASKS = {build.__name__: Task(build) for build in (*PAPER, *SCENARIOS, *FEW_SHOT
 }
 
 TRAINING_MIX = {
-    **dict.fromkeys(
-        ("walk_to_table", "sweep_snack", "shelf_pick_place", "table_pick_place", "close_drawer", "wipe_table"), 1.0
-    ),
-    **dict.fromkeys(("push_basket", "step_onto_stair", "lift_basket", "shop"), 0.75),
-    **dict.fromkeys(("mobile_pick_place", "office", "home"), 0.5),
-    "lift_object": 0.25,
+    **dict.fromkeys(("sweep_snack", "shelf_pick_place", "close_drawer", "wipe_table"), 1.0),
+    **dict.fromkeys(("walk_to_table", "table_pick_place", "shop"), 0.6),
+    **dict.fromkeys(("push_basket", "step_onto_stair", "lift_basket", "mobile_pick_place", "office", "home"), 0.4),
+    "lift_object": 0.2,
 }
 """The share of seeds for which `saga collect` records each task."""
 

@@ -14,6 +14,8 @@ from saga_sim.moves import Next, Situation, Step
 from saga_sim.trials import Trial
 
 STROKE_M = 0.15
+PRESS_M = 0.025
+"""The expert presses on a shut drawer as it says `done`, since a learner cannot see the last centimetres."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,14 +95,14 @@ class CloseDrawer(Trial):
         """Anywhere near the middle of the drawer's front will do."""
         drawer, is_shut = self.pose("direct_contact"), self.gap() < 0.006
         slack = np.array([0, self.size("direct_contact")[1] / 2 - 0.1, 0.02])
-        middle = drawer @ poses.from_parts((-0.03, 0, 0.045))
+        middle, pressing_from = drawer @ poses.from_parts((-0.03, 0, 0.045)), now.hand
 
         def step(now: Situation) -> Next:
             offset = poses.transform(poses.invert(middle), now.hand[:3, 3])
             touching = middle @ poses.from_euler(0.8 * np.clip(offset, -slack, slack), pitch=0.4)
             shut = poses.from_parts((self.gap() + 0.02) * drawer[:3, 0]) @ touching
             if is_shut or offset[0] > self.gap() + 0.012:
-                return moves.stay(now, closed=False, done=True)
+                return moves.press(now, poses.from_parts(PRESS_M * drawer[:3, 0]) @ pressing_from)
             if (np.abs(offset) < slack + 0.035)[1:].all():
                 return moves.glide(now, shut, False, 0.035, moves.Reach(0.45, 0.74, 0.12))
             return moves.funnel(now, touching, 0.06, False, reach=moves.Reach(0.56, 0.66, 0.08), back=-drawer[:3, 0])

@@ -128,8 +128,10 @@ def _wiping(rng: Generator, training: bool, brush: bool, plate: bool) -> Trial:
 
 def wipe_table(rng: Generator, training: bool) -> Trial:
     """With a sponge, or with a brush that may have to avoid a plate; never with the roles of `clean_avoid`."""
-    style = int(rng.integers(4))
-    return _wiping(rng, training, brush=style >= 2, plate=style >= 2 and rng.random() < 0.8)
+    style = rng.choice(["sponge", "handle", "brush", "plate"], p=[0.3, 0.1, 0.1, 0.5])
+    trial = _wiping(rng, training, brush=style != "sponge", plate=style == "plate")
+    unnamed = {"function"} if style == "handle" else set()
+    return replace(trial, entities={role: name for role, name in trial.entities.items() if role not in unnamed})
 
 
 def clean_avoid(rng: Generator, training: bool) -> Trial:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from saga_core.commands import Outcome, positive_int, seed
 from saga_core.errors import SagaError
+from saga_workflows import workers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--language", type=float, default=0.0, metavar="SHARE", help="of scenes named, not clicked")
     parser.add_argument("--policy", type=Path, metavar="CHECKPOINT", help="let this drive while the expert labels")
     parser.add_argument("--encoder", help="Hugging Face id of a SigLIP or CLIP model")
+    workers.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Outcome:
@@ -28,16 +30,12 @@ def run(args: argparse.Namespace) -> Outcome:
     if not 0 <= args.language <= 1:
         raise SagaError(f"--language {args.language:g} is not a share between 0 and 1")
 
-    from tqdm import tqdm
+    from saga_policy.checkpoints import Checkpoint
+    from saga_workflows.collection import collect
 
-    from saga_grounding.grounder import DEFAULT_ENCODER, Grounder
-    from saga_policy.policy import Policy
-    from saga_workflows.collection import Collector
-
-    policy = Policy.load(args.policy) if args.policy else None
+    driver = Checkpoint.load(args.policy) if args.policy else None
     args.out.mkdir(parents=True, exist_ok=True)
-    collector = Collector(Grounder(args.encoder or DEFAULT_ENCODER), args.out, policy, args.language)
     seeds = range(args.seed, args.seed + args.scenes)
     scenes = [(name, n) for n in seeds for name, share in shares.items() if int((n + 1) * share) > int(n * share)]
-    episodes = sum(collector.scene(*scene) for scene in tqdm(scenes, "scenes"))
+    episodes = collect(scenes, args.out, workers.Workers.of(args), driver, args.language, args.encoder)
     return Outcome(f"{episodes} episodes of {len(scenes)} scenes are in {args.out}", {"episodes": episodes})

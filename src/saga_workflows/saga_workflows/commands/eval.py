@@ -1,11 +1,13 @@
 """`saga eval`: closed-loop success in the simulator."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from saga_core.commands import Outcome, positive_int, seed
 from saga_core.errors import SagaError
 from saga_fsd.commands.options import add_server_arguments
+from saga_workflows import workers
 from saga_workflows.commands import eval_fsd
 
 
@@ -27,40 +29,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--moved", type=float, default=0.0, metavar="METRES", help="slide the target after grounding")
     parser.add_argument("--real-robot", action="store_true", help="grey body cameras, sparse depth, 300 ms of latency")
     add_server_arguments(parser)
+    workers.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Outcome:
     from saga_sim.tasks import FEW_SHOT, PAPER, task_named
 
-    names = args.task or [build.__name__ for build in (FEW_SHOT if args.prompt == "demonstrations" else PAPER)]
+    usual = FEW_SHOT if args.prompt == "demonstrations" else PAPER
+    names = list(dict.fromkeys(args.task or (build.__name__ for build in usual)))
     for name in names:
         task_named(name)
     for option, metres in (("--drift", args.drift), ("--moved", args.moved)):
         if not 0 <= metres <= 1:
             raise SagaError(f"{option} {metres:g} is not between 0 and 1; it is in metres, such as 0.04")
 
-    from tqdm import tqdm
-
     from saga_workflows.scores import Score
 
-    seeds, scores = range(args.seed, args.seed + args.episodes), {}
-    if run_fsd := eval_fsd.episode_runner(args, names):
-        scores[eval_fsd.TASK] = Score([run_fsd(each) for each in tqdm(seeds, eval_fsd.TASK)])
+    run_fsd = eval_fsd.episode_runner(args, names)
+    pool, seeds, scores = workers.Workers.of(args), range(args.seed, args.seed + args.episodes), {}
+    if run_fsd:
+        scores[eval_fsd.TASK] = Score([result for _, result in sorted(pool.map(run_fsd, seeds, eval_fsd.TASK))])
     if learned := [name for name in names if name not in scores]:
-        from saga_grounding.grounder import Grounder
-        from saga_policy.policy import Policy
+        from saga_policy import SHIPPED
+        from saga_policy.checkpoints import Checkpoint
         from saga_workflows import few_shot
-        from saga_workflows.evaluation import Condition, Evaluator
+        from saga_workflows.evaluation import Condition, evaluate
 
-        policy = Policy.load(args.checkpoint)
-        grounder = Grounder(args.encoder or policy.checkpoint.encoder)
-        for name in learned:
-            prompt = args.prompt
-            if prompt == "demonstrations":
-                tuning = few_shot.tuned(name, policy, grounder)
-                prompt = tuning.start if args.untuned else tuning.subtask
-            condition = Condition(prompt, args.drift, args.moved, args.empty_grasp, args.swap, args.real_robot)
-            evaluator = Evaluator(grounder, policy, condition)
-            scores[name] = Score([evaluator.run(name, each) for each in tqdm(seeds, name)])
+        checkpoint, prompts = Checkpoint.load(args.checkpoint or SHIPPED), dict.fromkeys(learned, args.prompt)
+        encoder = args.encoder or checkpoint.encoder
+        if args.prompt == "demonstrations":
+            for name, tuning in pool.map(partial(few_shot.tuned, checkpoint, encoder), learned, "tuning"):
+                prompts[name] = tuning.start if args.untuned else tuning.subtask
+        troubles = args.drift, args.moved, args.empty_grasp, args.swap, args.real_robot
+        conditions = {name: Condition(prompt, *troubles) for name, prompt in prompts.items()}
+        scores |= evaluate(checkpoint, encoder, conditions, seeds, pool)
     text = "\n".join(f"{name} by {args.prompt}: {score}" for name, score in scores.items())
     return Outcome(text, {"tasks": {name: score.to_dict() for name, score in scores.items()}})

@@ -3,12 +3,14 @@
 import argparse
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from saga_core.errors import SagaError
 from saga_fsd.commands.options import served_reasoner
+from saga_workflows.workers import grounder
 
 if TYPE_CHECKING:
+    from saga_fsd.moves import Reasoner
     from saga_workflows.scores import Result
 
 TASK = "fsd_place"
@@ -21,18 +23,15 @@ def episode_runner(args: argparse.Namespace, names: list[str]) -> "Callable[[int
         if served:
             raise SagaError(f"--server goes with --task {TASK}")
         return None
-    if args.prompt != "language" or args.drift or args.empty_grasp or args.swap:
-        raise SagaError(
-            f"{TASK} is asked in words and planned once: leave out --prompt, --drift, --empty-grasp, --swap"
-        )
+    if args.prompt != "language" or args.drift or args.moved or args.empty_grasp or args.swap or args.real_robot:
+        raise SagaError(f"{TASK} is asked in words and planned once: leave out --prompt and the disturbances")
 
     from saga_workflows.fsd_evaluation import run_episode
 
     if served:
-        return partial(run_episode, reasoner_for=lambda _: served)
+        args.jobs = args.jobs or 1  # A server that is asked by every core at once may not answer in time.
+        return partial(run_episode, reasoner_for=lambda _: cast("Reasoner", served_reasoner(args)))
 
     from saga_fsd.geometric import GeometricReasoner
-    from saga_grounding.grounder import DEFAULT_ENCODER, Grounder
 
-    grounder = Grounder(args.encoder or DEFAULT_ENCODER)
-    return partial(run_episode, reasoner_for=partial(GeometricReasoner.in_process, grounder))
+    return partial(run_episode, reasoner_for=lambda view: GeometricReasoner.in_process(grounder(args.encoder), view))

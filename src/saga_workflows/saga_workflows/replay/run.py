@@ -24,6 +24,7 @@ from saga_grounding.overlay import overlay
 from saga_ros.assembly import Assembler
 from saga_ros.topics import Layout
 from saga_spot.kinematics import arm_capsules
+from saga_workflows import workers
 from saga_workflows.recorded import PERIOD_SEC
 from saga_workflows.replay.motion import Comparison
 
@@ -43,9 +44,7 @@ class Models:
 
     @cached_property
     def grounder(self) -> "Grounder":
-        from saga_grounding.grounder import Grounder
-
-        return Grounder(self.encoder) if self.encoder else Grounder()
+        return workers.grounder(self.encoder)
 
     @cached_property
     def policy(self) -> "Policy":

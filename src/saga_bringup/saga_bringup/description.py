@@ -136,6 +136,20 @@ def config_file(name: str) -> Path:
     return resources.find(__file__, "config", "saga_bringup/config") / name
 
 
+CONSOLE_ARGUMENTS = (
+    Argument("console", "false", "Serve the browser console."),
+    Argument("console_host", "", "Its address; 127.0.0.1 unless given. Any but loopback needs the token it prints."),
+    Argument("console_port", "", "Its port; 8080 unless given."),
+)
+
+
+def console(values: Values, namespace: str, parameters: Mapping[str, object]) -> list[Process]:
+    """The console, where the `console` argument asks for it."""
+    port = values.whole("console_port") if values.text("console_port") else ""
+    given = {"host": values.text("console_host"), "port": port, **parameters}
+    return [Process("saga_console", "console", "saga_console.nodes.console", given, namespace)] * values.flag("console")
+
+
 def rviz(values: Values, namespace: str, fixed_frame: str, use_sim_time: bool = False) -> list[Process]:
     """RViz, where the `rviz` argument asks for it."""
     options = ["--ros-args", "-r", f"__ns:=/{namespace}", "-p", f"use_sim_time:={str(use_sim_time).lower()}"]

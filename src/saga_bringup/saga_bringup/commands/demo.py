@@ -13,10 +13,15 @@ from saga_ros import domains
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", default="spot", choices=description.modules_of("demos"))
     parser.add_argument("--seed", type=commands.seed, default=0, help="the scene (default: 0)")
+    parser.add_argument("--console", action="store_true", help="try it yourself in a browser, until Ctrl-C")
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    extras.require("ros", "sim")
+    extras.require("ros", "sim", *["console"] * args.console)
+    if args.console:
+        with domains.private():
+            description.module_of("demos", args.name).attend(args.seed)
+        return Outcome("")
     video = unused_path(Path("outputs") / f"demo-{args.name}-seed{args.seed}.mp4")
     with domains.private():
         outcome: Outcome = description.module_of("demos", args.name).run(args.seed, video)

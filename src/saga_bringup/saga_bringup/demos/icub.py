@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from saga_interfaces.msg import ToolUse
 from sensor_msgs.msg import Image
 
 from saga_bringup import runner
+from saga_bringup.attended import attended
 from saga_bringup.video import captioned, recording
 from saga_core.arrays import Array
 from saga_core.commands import Outcome
@@ -49,8 +51,7 @@ def run(seed: int, video: Path, acts: Iterable[show.Act] | None = None) -> Outco
     with ExitStack() as stack:
         network = _network(stack)
         camera = Camera(network)
-        arguments = {"model": str(WEIGHTS), "left_port": LEFT_EYE, "yarp_python": network.python}
-        graph = stack.enter_context(runner.start("icub", arguments, quiet=True))
+        graph = stack.enter_context(runner.start("icub", _arguments(network), quiet=True))
         graph.wait_until_ready()
         stage = _Stage(stack.enter_context(Session("demo")), camera, graph.check)
         played = stage.play(acts or show.acts(seed), stack.enter_context(recording(video, table.RATE_HZ)))
@@ -66,6 +67,21 @@ def run(seed: int, video: Path, acts: Iterable[show.Act] | None = None) -> Outco
     data = {"trials": len(trials), "reported_once": once, "right": right, "false_events": false_events}
     facts = {"seed": seed, "video": str(video), "seconds": round(time.monotonic() - began, 1)}
     return Outcome(text, data | facts, success)
+
+
+def attend(seed: int) -> None:
+    """One show after another."""
+    with ExitStack() as stack:
+        network = _network(stack)
+        camera = Camera(network)
+        graph = stack.enter_context(attended("icub", _arguments(network)))
+        stage = _Stage(stack.enter_context(Session("demo")), camera, graph.check)
+        for each in count(seed):
+            stage.play(show.acts(each), lambda _: None)
+
+
+def _arguments(network: YarpNetwork) -> dict[str, str]:
+    return {"model": str(WEIGHTS), "left_port": LEFT_EYE, "yarp_python": network.python}
 
 
 def _network(stack: ExitStack) -> YarpNetwork:

@@ -8,8 +8,11 @@ from typing import Any
 
 import cv2
 import numpy as np
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
 
 from saga_bringup import runner
+from saga_bringup.attended import attended
 from saga_bringup.graphs.spot import REFEREE
 from saga_bringup.video import CAPTION_PX, captioned, recording
 from saga_core.arrays import Array
@@ -17,8 +20,9 @@ from saga_core.commands import Outcome
 from saga_core.errors import Code
 from saga_executive.clients import operator
 from saga_executive.clients.tasks import Goal, TaskClient
-from saga_ros import images
+from saga_ros import images, names
 from saga_ros.clients.session import Session
+from saga_ros.nodes import qos
 from saga_sim.server import referee
 
 RATE_HZ = 5
@@ -28,6 +32,21 @@ HEAT_SIZE = (1224, 432)
 
 def run(seed: int, video: Path) -> Outcome:
     return perform("spot", Goal(), seed, video)
+
+
+def attend(seed: int, graph_name: str = "spot") -> None:
+    """The console is offered the scene's instruction and a way to put the scene back, and nothing else of its truth."""
+    with attended(graph_name, {"sim": "true", "seed": str(seed)}) as graph, Session("demo") as session:
+        truth = referee.connect(graph.folder / REFEREE)
+
+        def reset(_: Any, response: Any) -> Any:
+            truth.reset()
+            response.success = True
+            return response
+
+        session.node.create_service(Trigger, names.RESET_SCENE, reset)
+        session.node.create_publisher(String, names.SUGGESTION, qos.LATCHED).publish(String(data=truth.instruction()))
+        session.wait(graph.has_ended)
 
 
 def perform(graph_name: str, goal: Any, seed: int, video: Path) -> Outcome:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from saga_bringup.description import Argument, Graph, Process, Values
+from saga_bringup.description import CONSOLE_ARGUMENTS, Argument, Graph, Process, Values, console
 from saga_core.errors import SagaError
 from saga_ros.icub import CAMERAS
 
@@ -15,7 +15,8 @@ ARGUMENTS = (
     Argument("calibration", "", "The robot's icubEyes.ini."),
     Argument("yarp_python", "", "The command that starts a Python with YARP's bindings, if this one has none."),
     Argument("bridge", "true", "False where something else publishes the images, such as `ros2 bag play`."),
-    Argument("namespace", "", "The namespace of both nodes."),
+    Argument("namespace", "", "The namespace of its nodes."),
+    *CONSOLE_ARGUMENTS,
 )
 
 
@@ -27,6 +28,11 @@ def listed(values: Values, name: str) -> list[str] | str:
 def classifier(values: Values, namespace: str) -> Process:
     parameters = {"model": values.path("model"), "cameras": listed(values, "cameras")}
     return Process("saga_tool_use", "classifier", "saga_tool_use.nodes.classifier", parameters, namespace)
+
+
+def icub_console(values: Values, namespace: str) -> list[Process]:
+    parameters = {"icub_only": True, "icub_namespace": namespace, "cameras": listed(values, "cameras")}
+    return console(values, namespace, parameters)
 
 
 def processes(values: Values, folder: Path) -> list[Process]:
@@ -41,7 +47,8 @@ def processes(values: Values, folder: Path) -> list[Process]:
         **{f"ports.{camera}": values.text(f"{camera}_port") for camera in CAMERAS},
     }
     bridge = Process("saga_icub", "camera_bridge", "saga_icub.nodes.camera_bridge", parameters, namespace)
-    return [*([bridge] if bridged else []), *([classifier(values, namespace)] if values.text("model") else [])]
+    classifiers = [classifier(values, namespace)] if values.text("model") else []
+    return [*([bridge] if bridged else []), *classifiers, *icub_console(values, namespace)]
 
 
 GRAPH = Graph("icub", ARGUMENTS, processes)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from saga_bringup.description import Argument, Graph, Process, Values
-from saga_bringup.graphs.icub import CHOSEN_CAMERAS, MODEL, classifier, listed
+from saga_bringup.description import CONSOLE_ARGUMENTS, Argument, Graph, Process, Values
+from saga_bringup.graphs.icub import CHOSEN_CAMERAS, MODEL, classifier, icub_console, listed
 from saga_core.errors import SagaError
 
 ARGUMENTS = (
@@ -12,6 +12,7 @@ ARGUMENTS = (
     CHOSEN_CAMERAS,
     Argument("topics", "", "The bag's topic for each camera, with commas, where its name does not say."),
     Argument("rate", "1.0", "Seconds of the bag per second."),
+    *CONSOLE_ARGUMENTS,
 )
 
 
@@ -24,7 +25,11 @@ def processes(values: Values, folder: Path) -> list[Process]:
         "topics": listed(values, "topics"),
         "rate": values.number("rate"),
     }
-    return [Process("saga_bags", "icub_player", "saga_bags.nodes.icub_player", player), classifier(values, "")]
+    return [
+        Process("saga_bags", "icub_player", "saga_bags.nodes.icub_player", player),
+        classifier(values, ""),
+        *icub_console(values, ""),
+    ]
 
 
 GRAPH = Graph("icub_replay", ARGUMENTS, processes, private=True)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from saga_bringup.description import Argument, Graph, Process, Values, rviz
+from saga_bringup.description import Argument, Graph, Process, Values, console, rviz
 from saga_bringup.graphs.spot import MODEL_ARGUMENTS, task_nodes
 from saga_core.errors import SagaError
 
@@ -25,6 +25,7 @@ def processes(values: Values, folder: Path) -> list[Process]:
     return [
         Process("saga_bags", "player", "saga_bags.nodes.player", player, NAMESPACE),
         *task_nodes(values, NAMESPACE, {"use_sim_time": True}, task),
+        *console(values, NAMESPACE, {"use_sim_time": True, "has_robot": False, "color": False}),
         *rviz(values, NAMESPACE, "odom", use_sim_time=True),
     ]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from saga_bringup.description import ONE_THREAD, Argument, Graph, Process, Values, rviz
+from saga_bringup.description import CONSOLE_ARGUMENTS, ONE_THREAD, Argument, Graph, Process, Values, console, rviz
 from saga_core.errors import SagaError
 
 REFEREE = "referee"
@@ -19,6 +19,7 @@ MODEL_ARGUMENTS = (
     Argument("checkpoint", "", "The policy's weights; empty for the shipped ones."),
     Argument("encoder", "", "The Hugging Face id of a SigLIP or CLIP model; empty for SigLIP 2."),
     Argument("rviz", "false", "Show the heatmaps in RViz."),
+    *CONSOLE_ARGUMENTS,
 )
 ARGUMENTS = (
     Argument("sim", "false", "Start a simulated Spot."),
@@ -82,6 +83,7 @@ def processes(values: Values, folder: Path) -> list[Process]:
     ]
     return [
         *placed(values, *nodes),
+        *console(values, name, {"frame_prefix": prefix, "checkpoint": values.path("checkpoint")}),
         *rviz(values, name, f"{prefix}odom"),
     ]
 

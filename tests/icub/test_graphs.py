@@ -30,6 +30,7 @@ def test_the_demo_reports_a_trial_once_and_nothing_else(network, tmp_path, monke
 
 
 def test_the_demo_starts_no_name_server_without_a_namespace(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("yarp")
     (tmp_path / "unshare").write_text("#!/bin/sh\nexit 1\n")
     (tmp_path / "unshare").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))  # Nor could it find one.

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS's default transports, with shared memory that holds many images instead of less than one. -->
+<!-- Fast DDS's default transports, with buffers that hold many images instead of less than one. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -11,6 +11,7 @@
     <transport_descriptor>
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
+      <receiveBufferSize>8388608</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="saga" is_default_profile="true">

@@ -6,12 +6,12 @@ talks to it run in a network namespace that has only loopback.
 
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ class YarpNetwork:
         self._isolated = isolated
 
     def __enter__(self) -> "YarpNetwork":
-        if not shutil.which("yarpserver"):
+        if find_spec("yarp") is None:
             raise SagaError("this needs YARP with its Python bindings; ./saga brings it where no ROS is sourced")
         with ExitStack() as self._stack:
             home = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="saga-yarp-")))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
-from saga_interfaces.msg import ActionChunk, Prompt, Subtask
+from saga_interfaces.msg import ActionChunk, DriverStatus, Prompt, Subtask
 from sensor_msgs.msg import Image, PointCloud2
 
 from saga_core import poses
@@ -18,7 +18,9 @@ from saga_executive.clients.tasks import Goal, TaskClient
 from saga_ros import domains, images, names
 from saga_ros.clients.session import Session
 from saga_ros.nodes import qos
+from saga_ros.transforms import to_seconds
 from saga_sim.server import referee
+from saga_sim.server.staging import SIT_M
 
 from ..bags import recordings
 
@@ -126,3 +128,34 @@ class SpotScenarios:
         halted = truth.commands(began)[-1].time
         session.wait(lambda: len(truth.motion(halted + 1.0)) > 10, PATIENCE_SEC)
         assert travel_m(truth, halted + 1.0) < 0.01
+
+    def test_an_estop_ends_the_task_and_the_next_stands_the_robot_up_with_what_it_holds(self, client, truth):
+        session, statuses = client.session, client.session.record(DriverStatus, names.DRIVER_STATUS)
+
+        def until_available():
+            now = time.time()
+            session.wait(lambda: statuses and to_seconds(statuses[-1].header.stamp) > now, PATIENCE_SEC)
+            session.wait(lambda: not statuses[-1].unavailable.code, PATIENCE_SEC)
+
+        def interrupted():
+            truth.press_estop(False)
+            truth.reset(carrying=True)
+            until_available()
+            began = time.time()
+            client.send(Goal(mode=Goal.LOOK_ONLY))
+            client.wait(lambda: any("arm_cartesian_command" in command.kinds for command in truth.commands(began)))
+            truth.press_estop(True)
+            return client.result()
+
+        result = despite_load(interrupted)
+        assert result.code == Code.ROBOT_FAULT and "e-stop" in result.message
+        assert truth.is_carrying()
+
+        truth.reset(carrying=True, seated=True)  # As a real robot lies after an e-stop.
+        truth.press_estop(False)
+        until_available()
+        assert not truth.motors_on()
+        assert despite_load(lambda: self.finish(client, Goal(mode=Goal.LOOK_ONLY))).message == "done"
+        first, *_, last = truth.motion()
+        assert last.fixed_from_body[2, 3] - first.fixed_from_body[2, 3] == pytest.approx(SIT_M, abs=0.02)
+        assert truth.is_carrying()

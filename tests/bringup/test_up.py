@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,17 @@ def truth():
 
 
 class TestSpot(scenarios.SpotScenarios):
-    pass
+    def test_a_replay_predicts_chunks_on_the_bags_time_and_the_armed_robot_hears_none(self, truth, tmp_path):
+        began, arguments = time.time(), assignments(scenarios.replay_arguments(tmp_path))
+        with subprocess.Popen([*UP, "replay", *arguments], stderr=subprocess.PIPE, text=True) as process:
+            try:
+                domain_id = int(re.search(r"ROS_DOMAIN_ID=(\d+)", process.stderr.readline())[1])
+                scenarios.check_replay(domain_id, lambda: process.poll() is not None)
+            finally:
+                process.terminate()
+                print(process.stderr.read())
+        assert process.returncode == 0
+        assert truth.lease_owner() and not truth.commands(began + 1.0)  # The test before ends with a stop.
 
 
 def failure_of(*arguments, **environment):
@@ -43,7 +54,7 @@ def failure_of(*arguments, **environment):
 
 
 def test_a_wrong_checkpoint_gives_one_line():
-    (line,) = failure_of("spot", "sim:=true", "enable_motion:=false", f"checkpoint:={__file__}")
+    (line,) = failure_of("spot", "sim:=true", f"checkpoint:={__file__}")
     assert line.startswith(f"saga: policy: {__file__} is not a readable policy checkpoint")
 
 
@@ -54,15 +65,3 @@ def test_an_unreachable_robot_gives_one_line(tmp_path):
         login = {"BOSDYN_CLIENT_USERNAME": "user", "BOSDYN_CLIENT_PASSWORD": "secret"}
         (line,) = failure_of("spot", "hostname:=127.0.0.1", f"config:={tmp_path}/port.yaml", **login)
     assert line.startswith("saga: driver: ") and "127.0.0.1" in line and "secret" not in line
-
-
-def test_a_replay_predicts_chunks_on_the_bags_time_in_a_domain_of_its_own(tmp_path):
-    arguments = assignments(scenarios.replay_arguments(tmp_path))
-    with subprocess.Popen([*UP, "replay", *arguments], stderr=subprocess.PIPE, text=True) as process:
-        try:
-            domain_id = int(re.search(r"ROS_DOMAIN_ID=(\d+)", process.stderr.readline())[1])
-            scenarios.check_replay(domain_id, lambda: process.poll() is not None)
-        finally:
-            process.terminate()
-            print(process.stderr.read())
-    assert process.returncode == 0

@@ -82,6 +82,17 @@ def test_a_gripper_that_was_only_half_open_is_opened_once_it_has_shut_on_nothing
     assert not task.step(raised(0.0), 0.5).action(0).gripper_closed
 
 
+def test_a_look_waits_for_the_robot_to_stand_and_keeps_the_height_that_it_then_has():
+    task = Task("t", [MUG], 0.0)
+    for now, height in ((0.0, 0.15), (20.0, 0.4), (21.0, 0.52)):
+        task.rising()
+        state = RobotState(now, poses.from_parts((0, 0, height)), poses.from_parts((0.55, 0, height + 0.26)), 0.0)
+        task.step(state, now)
+    assert task.step(state, 22.0).action(0).fixed_from_body[2, 3] == pytest.approx(0.52)
+    task.step(state, 46.0)
+    assert task.error.code == Code.TIMED_OUT
+
+
 def test_done_counts_twice_running_and_only_for_this_goal():
     task = acting()
     for goal_id, done in [(task.goal_id, True), (task.goal_id, False), (task.goal_id, True), ("other", True)]:

@@ -57,6 +57,12 @@ class Rig:
         self.sim.until(lambda: self.sim.trajectories(since))
         self.sim.until(lambda: poses.distance(start.fixed_from_hand, self.sim.state().fixed_from_hand) > 0.02)
 
+    def stand(self):
+        self.beat = "stand"
+        self.pilot.offer(self.sim.circling("stand", self.monitor.state.robot))
+        self.sim.until(lambda: not self.pilot.needs_to_stand)
+        self.beat = ""
+
     def failure(self, goal_id):
         self.sim.until(lambda: self.pilot.failure and self.pilot.failure[0] == goal_id)
         return self.pilot.failure[1]

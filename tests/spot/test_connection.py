@@ -1,9 +1,9 @@
 import logging
-import os
 import socket
 import time
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -83,8 +83,8 @@ def test_an_unreachable_robot_gives_one_line(sim, monkeypatch, listening):
 def test_what_a_cut_link_did_not_deliver_is_not_sent_when_it_comes_back(sim, connect):
     connect()
     patience_ms = set()
-    for descriptor in os.listdir("/proc/self/fd"):
-        with suppress(OSError), socket.fromfd(int(descriptor), socket.AF_INET6, socket.SOCK_STREAM) as link:
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with suppress(OSError), socket.fromfd(int(descriptor.name), socket.AF_INET6, socket.SOCK_STREAM) as link:
             if link.getpeername()[1:2] == (sim.login.port,):
                 patience_ms.add(link.getsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT))
     assert patience_ms == {500}

@@ -138,6 +138,7 @@ def test_a_demo_beside_an_armed_driver_moves_nothing(sim, launch, session, monke
         ({"password": "wrong"}, "rejected the login"),
         ({"certificate": __file__}, "certificate"),
         ({"use_sim_time": True}, "use_sim_time"),
+        ({"username": "admin"}, "set BOSDYN_CLIENT_USERNAME"),
     ],
 )
 def test_a_bad_start_gives_one_line(sim, launch, as_real, change, message):

@@ -32,6 +32,28 @@ def test_by_default_the_robot_is_only_watched_while_the_tablet_drives(sim, start
     assert not calls.keys() & {"TakeLease", "RetainLease", "ReturnLease", "PowerCommand", "RobotCommand"}
 
 
+def test_an_armed_driver_leaves_the_robot_seated_until_a_goal_has_a_chunk(sim, start):
+    sim.referee.reset(seated=True)
+    rig = start()
+    rig.beat = "a"
+    sim.until(lambda: sim.referee.calls()["RetainLease"])
+    rig.running.close()
+    assert not sim.referee.calls().keys() & {"PowerCommand", "RobotCommand"}
+
+    rig = start()
+    rig.stand()
+    assert [command.kinds for command in sim.commands()] == [("stand_request",)]
+    sim.until(lambda: sim.state().fixed_from_body[2, 3] - rig.monitor.state.floor_z > 0.5)
+
+
+def test_a_driver_that_is_stopped_while_it_powers_on_does_not_stand_the_robot(sim, start, monkeypatch):
+    rig, power_on = start(), Control.power_on
+    monkeypatch.setattr(Control, "power_on", lambda control: (power_on(control), rig.pilot.interrupt()))
+    rig.beat = rig.chunks = "a"
+    assert "the driver was stopped" in str(rig.failure("a"))
+    assert sim.referee.motors_on() and not sim.commands()
+
+
 def test_a_lease_that_is_held_is_not_taken(sim, start, operator):
     operator.ensure_client("lease").acquire()
     with pytest.raises(SagaError, match="controlled by another client"):
@@ -116,6 +138,9 @@ def test_of_a_backlog_only_the_newest_chunk_is_followed(sim, connect):
     pilot = Pilot(Control(link, LIMITS), monitor, RULES)
     pilot.start()
     chunk = sim.circling("a", monitor.state.robot)
+    pilot.heartbeat("stand", NOTHING)
+    pilot.offer(replace(chunk, goal_id="stand"))
+    pilot.step()
     for age_sec in range(200, -1, -1):
         pilot.offer(replace(chunk, stamp=time.time() - age_sec))
     pilot.heartbeat("a", NOTHING)
@@ -139,6 +164,7 @@ def test_only_the_heartbeats_goal_moves_and_an_ended_goal_never_resumes(sim, sta
 
 def test_a_chunk_that_overtakes_its_heartbeat_is_followed(sim, start):
     rig = start()
+    rig.stand()
     rig.pilot.offer(sim.circling("a", rig.monitor.state.robot))
     rig.beat = "a"
     sim.until(sim.trajectories)
@@ -162,15 +188,16 @@ def test_simulation_only_motion_needs_the_second_switch(sim, start, allowed):
     rig.beat = "a"
     rig.pilot.offer(sim.circling("a", rig.monitor.state.robot), simulation_only=True)
     if allowed:
-        sim.until(sim.trajectories)
+        sim.until(sim.commands)
     else:
         assert "allow_simulation_only:=true" in str(rig.failure("a"))
-        assert not sim.trajectories()
+        assert not sim.referee.motors_on()
 
 
 def test_the_floor_is_the_robots_ground_plane(sim, start):
     hand_height_m = sim.state().fixed_from_hand[2, 3] - sim.state().fixed_from_body[2, 3] + 0.52
     rig = start(limits=replace(LIMITS, floor_clearance_m=hand_height_m - 0.1))
+    rig.stand()
     state, rig.beat = rig.monitor.state.robot, "a"
     down = Action(state.fixed_from_body, state.fixed_from_hand @ poses.from_parts((0.2, 0, -0.3)), False)
     rig.pilot.offer(Chunk.from_actions("a", state.stamp, [down] * 3, step_sec=3.0))
@@ -180,6 +207,7 @@ def test_the_floor_is_the_robots_ground_plane(sim, start):
 
 def test_the_hand_stops_short_of_what_the_heartbeat_says_to_avoid(sim, start):
     rig = start()
+    rig.stand()
     state = rig.monitor.state.robot
     beyond = poses.from_parts(0.2 * state.fixed_from_body[:3, 0]) @ state.fixed_from_hand
     rig.avoid = beyond[None, :3, 3]

@@ -21,6 +21,8 @@ DONE_CHUNKS = 2
 MAX_SUBTASKS = 100
 MAX_RETRIES = 2
 AVOID_GRID_M = 0.01
+RISING_SEC = 30.0
+"""What a look gets on top of its time, for powering on and standing."""
 
 
 class Phase(Enum):
@@ -106,7 +108,7 @@ class Task:
         if self.phase is Phase.FINISHED:
             return None
         limit_sec = getattr(self.timeouts, f"{self.phase.value}_sec")
-        if now - self._began > limit_sec:
+        if now - self._began > limit_sec + self._rising_sec:
             self.fail(
                 SagaError(f"still {self.phase.value} after {limit_sec:g} s, so the task was ended", Code.TIMED_OUT)
             )
@@ -116,6 +118,11 @@ class Task:
         elif self.phase is Phase.LOOKING and state is not None:
             return self._step_look(state, now, holding)
         return None
+
+    def rising(self) -> None:
+        """Call before each `step` while the robot has yet to stand. A look then starts from where it has stood up."""
+        if self.phase is Phase.LOOKING:
+            self._look, self._rising_sec = None, RISING_SEC
 
     def grounded(self, scene: GroundedScene, now: float, again: Callable[[], Subtask] | None = None) -> None:
         """`again` gives the subtask of any retry: one that names the same things in a later view, as no click does."""
@@ -189,7 +196,7 @@ class Task:
             self.scene, self.retry, self._attempt = None, "", 0
         self.index, self.phase = index, phase
         self._began = self._heard = now
-        self._done = 0
+        self._done, self._rising_sec = 0, 0.0
         self._look: look.Look | None = None
 
     def _step_look(self, state: RobotState, now: float, holding: bool) -> Chunk | None:

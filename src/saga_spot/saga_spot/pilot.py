@@ -37,13 +37,14 @@ class _Goal:
     heard: float
     follower: Follower | None = None
     fed: float = -math.inf
+    stood: float = -math.inf
 
 
 class Pilot:
     """Follows the chunks of the goal in the heartbeat, and of no other. A goal that has ended never moves again.
 
-    Any thread may call `heartbeat`, `offer`, `refuse` and `unavailable`; they never wait for the robot.
-    One thread calls `start`, then `step` in a loop, and `finish` however those end.
+    One thread calls `start`, then `step` in a loop, and `finish` however those end. Any thread may use the rest, which
+    never waits for the robot.
 
     Attributes:
         failure: The last goal that was given up, and why.
@@ -55,7 +56,8 @@ class Pilot:
         self.failure: tuple[str, SagaError] | None = None
         self.commands = self.missed_periods = 0
         self._control, self._monitor, self._rules = control, monitor, rules
-        self._events: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        # Not a SimpleQueue, whose `get` can wait for ever when its timeout is short.
+        self._events: queue.Queue[Callable[[], None]] = queue.Queue()
         self._offers: deque[tuple[Chunk, bool]] = deque(maxlen=8)
         self._goal: _Goal | None = None
         self._refused: tuple[str, SagaError] | None = None
@@ -76,6 +78,15 @@ class Pilot:
         """Give a goal up, now or when its heartbeat begins, because one of its messages made no sense."""
         self._events.put(lambda: self._refuse(goal_id, error))
 
+    def interrupt(self) -> None:
+        """Give the goal up ahead of `finish`, so that a step that is powering the robot on does not stand it."""
+        self._events.put(self._give_up)
+
+    @property
+    def needs_to_stand(self) -> bool:
+        """Whether the next goal's first chunk makes the robot power on and stand, instead of being followed."""
+        return not (self._ready and self._control.held and self._monitor.state.powered)
+
     def unavailable(self) -> SagaError | None:
         """Why a new goal would not be followed."""
         try:
@@ -85,9 +96,9 @@ class Pilot:
         return None
 
     def start(self) -> None:
-        """With motion enabled: acquire the lease, power on and stand. Otherwise the robot is not touched."""
+        """With motion enabled, acquire the lease. Nothing moves before a goal's first chunk."""
         if self._rules.enable_motion:
-            self._prepare(wanted=lambda: True)
+            self._control.acquire()
 
     def step(self) -> None:
         """Wait for a message or the next period, and act on it. A new chunk is commanded at once."""
@@ -107,12 +118,15 @@ class Pilot:
 
     def finish(self) -> None:
         """Stop the robot and return the lease, as far as it can still be reached."""
-        if self._goal:
-            self._end(self._goal.id, SagaError("the driver was stopped", Code.NODE_SILENT))
-        self._moving, self._ready = self._control.held, False
+        self._give_up()
+        self._ready = False
         self._halt()
         with suppress(SagaError):
             self._control.release()
+
+    def _give_up(self) -> None:
+        if self._goal:
+            self._end(self._goal.id, SagaError("the driver was stopped", Code.NODE_SILENT))
 
     def _drain(self) -> None:
         while not self._events.empty():
@@ -166,14 +180,14 @@ class Pilot:
         self._monitor.depth.check(self._rules.depth_age_sec)
         return state
 
-    def _prepare(self, wanted: Callable[[], bool]) -> None:
+    def _stand_up(self, goal: _Goal) -> None:
         self._ready = False
         for stage in (self._control.acquire, self._control.power_on, self._control.stand):
-            if not wanted():
+            if not self._is_current(goal):
                 return
             stage()
         self._monitor.poll_state()
-        self._ready = True
+        self._ready, goal.stood = True, self._monitor.state.stamp
 
     def _is_current(self, goal: _Goal) -> bool:
         self._drain()
@@ -195,13 +209,10 @@ class Pilot:
             return
         state, chunk = self._check(), self._take_offer(goal)
         if goal.follower is None:
-            if chunk is None:
+            if chunk is None or chunk.stamp < goal.stood:  # That one was planned for a robot that sat.
                 return
-            if not (self._ready and self._control.held and state.powered):
-                # Only a new goal takes control again after a fault. Its chunks so far were planned before standing up.
-                self._prepare(wanted=lambda: self._is_current(goal))
-                self._drain()
-                self._offers.clear()
+            if self.needs_to_stand:
+                self._stand_up(goal)  # After a fault too, only a new goal takes control again.
                 return
             goal.follower = Follower(Gate(self._rules.limits, state.floor_z, state.fixed_from_body[:3, 3], goal.avoid))
         if state.robot is None or not state.powered:

@@ -55,7 +55,7 @@ def save_heatmaps(heatmaps: Any) -> Path:
 
 
 def _agrees(client: TaskClient, feedback: Any) -> bool:
-    question = "The robot will raise its arm to look."
+    question = "The robot will stand and raise its arm to look."
     if feedback.matches:
         path = save_heatmaps(feedback.heatmaps)
         question = f"{describe_matches(feedback.matches)}\nThe robot will act on the heatmaps in {path}."

@@ -72,6 +72,8 @@ class Job:
         if self.moves:
             self.peers.require_robot(task.goal_id)
             status = self.peers.driver
+            if status.needs_to_stand:
+                task.rising()
             if chunk := task.step(messages.to_state(status), now, status.holding):
                 self.peers.chunks.publish(messages.from_chunk(chunk, status.header.frame_id))
         else:

@@ -39,7 +39,8 @@ class Realtime:
         self.motion = Motion(world.state())
         self.log: deque[RobotState] = deque(maxlen=LOG_LENGTH)
         self._power, self._lock = power, lock
-        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        # Not a SimpleQueue, whose `get` can wait for ever when its timeout is short.
+        self._jobs: queue.Queue[tuple[Callable[[], Any], Future[Any]]] = queue.Queue()
         self._time, self._closed = time.time(), False
         self.reading = self._read()
 

@@ -59,9 +59,9 @@ class Referee:
         """Whether the target is in the gripper, and touches nothing else."""
         return self._robot.is_carrying()
 
-    def reset(self, carrying: bool = False) -> None:
-        """Put the scene and the robot back. With `carrying`, the expert then picks the target up."""
-        self._robot.reset(carrying)
+    def reset(self, carrying: bool = False, seated: bool = False) -> None:
+        """Put the scene and the robot back. Then the expert picks the target up, or the robot sits, if asked to."""
+        self._robot.reset(carrying, seated)
 
     def spectator(self) -> Array:
         """An RGB view from outside. The robot's cameras wait while it is rendered."""

@@ -87,12 +87,14 @@ class SimulatedSpot:
     def is_carrying(self) -> bool:
         return self.realtime.call(lambda: staging.is_carried(self.trial))
 
-    def reset(self, carrying: bool) -> None:
+    def reset(self, carrying: bool, seated: bool = False) -> None:
         def stage() -> None:
             world = self.trial.world
             world.reset(world.layout.seed)
             if carrying:
                 staging.pick_up(self.trial)
+            if seated:
+                staging.sit(self.trial)
             self.realtime.begin_anew()
 
         self.realtime.call(stage)

@@ -8,7 +8,7 @@ from saga_sim.gated import GatedRobot
 from saga_sim.trials import Trial
 from saga_spot.kinematics import LOOK_POSE
 
-LIFT_M = 0.05
+LIFT_M, SIT_M = 0.05, 0.35
 MAX_CHUNKS = 100
 
 
@@ -27,6 +27,14 @@ def pick_up(trial: Trial) -> None:
         robot.tick()
         robot.tick()
     raise SagaError(f"the expert did not lift the {target}; choose another seed", Code.NO_PLAN)
+
+
+def sit(trial: Trial) -> None:
+    """The body sinks to about where a Spot's lies with its motors off. A hand that carries stays above the table."""
+    start, down = trial.world.state(), poses.from_parts((0, 0, -SIT_M))
+    hand = start.fixed_from_hand if is_carried(trial) else down @ start.fixed_from_hand
+    trial.world.drive(down @ start.fixed_from_body, hand, 0.0, 1.0)
+    trial.world.hold(0.3)
 
 
 def is_carried(trial: Trial) -> bool:

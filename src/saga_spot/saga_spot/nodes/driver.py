@@ -20,7 +20,7 @@ from saga_ros.parameters import SensorParameters, parameter
 from saga_spot.cameras import Cameras
 from saga_spot.connection import Connection
 from saga_spot.control import Control
-from saga_spot.login import Login
+from saga_spot.login import CREDENTIAL_VARIABLES, Login
 from saga_spot.monitor import Monitor
 from saga_spot.nodes import rivals, spot_ros2
 from saga_spot.nodes.publishers import Publishers
@@ -38,7 +38,7 @@ class Parameters(SensorParameters):
     port: int = parameter(443, "The robot's port.", positive=True)
     certificate: str = parameter("", "A certificate file to trust instead of Boston Dynamics' own.")
     simulator: str = parameter("", "The run folder of a simulated Spot, instead of a hostname.")
-    enable_motion: bool = parameter(False, "Acquire the lease, power on, stand and follow chunks.")
+    enable_motion: bool = parameter(False, "Acquire the lease. The first task then powers the robot on and stands it.")
     allow_simulation_only: bool = parameter(False, "Let what is proven only in simulation move a real robot.")
     publish_sensors: bool = parameter(True, "False beside spot_ros2, which then publishes images, joints and frames.")
     native_depth: bool = parameter(True, "Register depth here. False has the robot do it, at four times the traffic.")
@@ -71,6 +71,9 @@ class Driver(SagaNode[Parameters]):
         params = self.params
         if self.get_parameter("use_sim_time").value:
             raise SagaError("the driver cannot run with use_sim_time: a robot, simulated or not, keeps real time")
+        if given := sorted({"username", "password"} & self._parameter_overrides.keys()):
+            variables = " and ".join(CREDENTIAL_VARIABLES)
+            raise SagaError(f"{given[0]} is no parameter, since anyone on the network can read those; set {variables}")
         login = params.login()
         allowed = login.simulated or params.allow_simulation_only
         ages = names.HEARTBEAT_TIMEOUT_SEC, params.depth_age_sec, params.chunk_gap_sec
@@ -98,6 +101,7 @@ class Driver(SagaNode[Parameters]):
             running.callback(self._pilot.finish)
             self._pilot.start()
             running.callback(Loop(self._pilot.step, 0.0, self.fail).close)
+            running.callback(self._pilot.interrupt)
             self._status = self.create_publisher(DriverStatus, names.DRIVER_STATUS, qos.NEWEST)
             self.create_subscription(Heartbeat, names.HEARTBEAT, self._on_heartbeat, qos.NEWEST)
             self.create_subscription(ActionChunk, names.CHUNKS, self._on_chunk, qos.NEWEST)
@@ -173,6 +177,7 @@ class Driver(SagaNode[Parameters]):
             raise UnsafeMotion(f"{subject} in frame {message.header.frame_id!r}, not {self._fixed_frame!r}")
 
     def _publish_status(self) -> None:
+        needs_to_stand = self._pilot.needs_to_stand  # Read first, so that false never comes with a seated pose.
         state, failure = self._monitor.state, self._pilot.failure
         goal_id, error = failure or ("", None)
         if failure is not self._logged:
@@ -182,6 +187,7 @@ class Driver(SagaNode[Parameters]):
             state.robot or RobotState(state.stamp, state.fixed_from_body, state.fixed_from_body, 0.0),
             self._fixed_frame,
             holding=state.holding,
+            needs_to_stand=needs_to_stand,
             simulated=self._connection.login.simulated,
             accepts_simulation_only=self._rules.simulation_only,
             unavailable=messages.from_error(self._pilot.unavailable()),

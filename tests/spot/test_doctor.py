@@ -130,6 +130,19 @@ def test_a_wrong_password_is_tried_once_and_absent_topics_are_named(sim, capsys)
     assert "rejected the login" in checks["robot"][1] and "has no Spot's cameras" in checks["topics"][1]
 
 
+def test_a_bad_checkpoint_and_an_absent_encoder_are_named(capsys, monkeypatch, tmp_path):
+    def models(*words):
+        cli.main(["doctor", "--json", *words])
+        return {check["subject"]: check for check in json.loads(capsys.readouterr().out)["checks"]}
+
+    monkeypatch.setattr("saga_bringup.commands.doctor._topics", lambda *_, **__: ())
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    shipped, wrong = models(), models("--checkpoint", __file__)
+    assert shipped["policy"]["level"] == "ok" and "allow_simulation_only" in shipped["policy"]["text"]
+    assert shipped["encoder"]["level"] == "warn" and "saga download" in shipped["encoder"]["text"]
+    assert wrong["policy"]["level"] == "fail" and "not a readable policy checkpoint" in wrong["policy"]["text"]
+
+
 def test_it_finds_a_named_robot_by_itself(sim, launch, session, capsys):
     sim.referee.set_faults(skew_sec=3600.0)
     launch(simulator=sim.run_folder, name="rex")

@@ -65,7 +65,7 @@ def _models(checkpoint: Path | None) -> Iterator[Finding]:
     if isinstance(try_to_load_from_cache(DEFAULT_ENCODER, "model.safetensors"), str):
         yield Finding(Level.OK, "encoder", f"{DEFAULT_ENCODER} is on this machine")
     else:
-        fix = "run `saga demo` once before joining the robot's network"
+        fix = "run `saga download` before joining the robot's network"
         yield Finding(Level.WARN, "encoder", f"{DEFAULT_ENCODER} has not been downloaded; {fix}")
 
 

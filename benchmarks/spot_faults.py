@@ -1,13 +1,18 @@
 """Injects each fault into the whole spot graph while the policy carries an object. The simulator's log is the judge.
 
-still     Seconds from the fault until hand and body last moved faster than 2 cm/s. A failed time sync counts from its
-          first failed call; every other fault from its injection, which is no later than it can be detected.
+was       The hand's top speed in the 0.2 s before the fault.
+still     Seconds from the fault until hand and body last moved faster than 2 cm/s or 0.2 rad/s. A failed time sync
+          counts from its first failed call; every other fault from its injection, before it can be detected.
+late      How far the hand went after the first 0.5 s.
 held      The object was still in the gripper after the fault, and after the next task.
 next      How the next task ended, which raises the arm to look. The row after it then grounds, acts and grasps anew.
+
+"bystanders" runs both kinds of replay and a demo beside the armed graph, and counts the commands that its robot gets.
 """
 
 import argparse
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -26,6 +31,7 @@ from saga_core import poses
 from saga_core.chunks import HAND, Chunk
 from saga_core.errors import Code, SagaError
 from saga_executive.clients.tasks import Goal, TaskClient
+from saga_executive.parser import parse
 from saga_ros import domains, names
 from saga_ros.clients.session import Session
 from saga_ros.nodes import messages, qos
@@ -35,9 +41,10 @@ from saga_sim.server.leases import STALE_SEC
 from saga_spot.connection import Connection
 from saga_spot.login import Login
 
-STILL_MPS = 0.02
+STILL_MPS, STILL_RPS, LATE_SEC = 0.02, 0.2, 0.5
 LIFT_SEC, WATCH_SEC = 0.3, 2.5
 ATTEMPTS = 3
+BYSTANDERS = "bystanders"
 NODES = ("driver", "policy", "executive", "grounding")
 
 
@@ -162,14 +169,36 @@ class Bench:
             return f"{error.code.name}: {error}"
         return f"{Code(result.code).name}: {result.message}"
 
-    def still_sec(self, since: float) -> float:
-        moving = [
-            b.stamp
-            for a, b in pairwise(self.truth.motion(since))
-            for part in ("fixed_from_hand", "fixed_from_body")
-            if poses.distance(getattr(a, part), getattr(b, part)) > STILL_MPS * (b.stamp - a.stamp)
+    def stopping(self, fault: float) -> str:
+        was_mps = still_sec = late_m = 0.0
+        for a, b in pairwise(self.truth.motion(fault - 0.2)):
+            seconds, hand_m = b.stamp - a.stamp, poses.distance(a.fixed_from_hand, b.fixed_from_hand)
+            was_mps = max(was_mps, hand_m / seconds * (b.stamp <= fault))
+            late_m += hand_m * (b.stamp > fault + LATE_SEC)
+            for ends in ((a.fixed_from_hand, b.fixed_from_hand), (a.fixed_from_body, b.fixed_from_body)):
+                if poses.distance(*ends) > STILL_MPS * seconds or poses.angle(*ends) > STILL_RPS * seconds:
+                    still_sec = max(0.0, b.stamp - fault)
+        return f"was {was_mps:.2f} m/s  still {still_sec:.2f} s  late {1000 * late_m:2.0f} mm"
+
+    def bystanders(self) -> str:
+        def saga(*words: str) -> str:
+            command = [sys.executable, "-m", "saga_bringup.cli", *words]
+            return f"{words[0]} {subprocess.run(command, cwd=self.graph.folder, capture_output=True).returncode}"
+
+        self.truth.reset()
+        self.client.send(Goal(mode=Goal.LOOK_ONLY))
+        self.client.wait()
+        self.pause(0.5)
+        began, (role, *_) = time.time(), parse(self.truth.instruction())[0].roles.values()
+        statuses = [
+            saga("record", "--out", "bag", "--seconds", "4"),
+            saga("replay", "bag", "--role", f"grasp={role}", "--role", "place=basket", "--out", "report"),
+            saga("up", "replay", "bag:=bag", f"instruction:={self.truth.instruction()}"),
+            saga("demo"),
         ]
-        return max(moving, default=since) - since
+        self.graph.check()
+        armed = f"motors on {self.truth.motors_on()}  commands {len(self.truth.commands(began))}"
+        return f"{BYSTANDERS:<15} {armed}  exit statuses: {', '.join(statuses)}"
 
     def measure(self, name: str) -> str:
         for _ in range(ATTEMPTS):
@@ -181,13 +210,13 @@ class Bench:
         with self.faults()[name]():
             began = time.time()
             self.pause(WATCH_SEC)
-            ending, still_sec, held = self.ending(), self.still_sec(began), self.truth.is_carrying()
+            ending, stopping, held = self.ending(), self.stopping(began), self.truth.is_carrying()
         self.statuses.clear()
         self.session.wait(lambda: self.statuses and not self.statuses[-1].unavailable.code, 30, "the driver")
         self.pause(0.5)
         self.client.send(Goal(mode=Goal.LOOK_ONLY))
         following = self.ending().removeprefix("NONE: ")
-        return f"{name:<15} still {still_sec:.2f}  held {held and self.truth.is_carrying()}  next {following}  {ending}"
+        return f"{name:<15} {stopping}  held {held and self.truth.is_carrying()}  next {following}  {ending}"
 
 
 def main() -> None:
@@ -204,11 +233,12 @@ def main() -> None:
         TaskClient(session) as client,
     ):
         bench = Bench(graph, client)
-        if unknown := set(args.faults) - bench.faults().keys():
-            parser.error(f"there is no fault {unknown.pop()}; choose from {', '.join(bench.faults())}")
+        known = [*bench.faults(), BYSTANDERS]
+        if unknown := set(args.faults) - set(known):
+            parser.error(f"there is no fault {unknown.pop()}; choose from {', '.join(known)}")
         graph.wait_until_ready()
-        for name in args.faults or bench.faults():
-            print(bench.measure(name), flush=True)
+        for name in args.faults or known:
+            print(bench.bystanders() if name == BYSTANDERS else bench.measure(name), flush=True)
         if bench.begin(while_grounding=False):
             client.wait()
             bench.pause(1.0)

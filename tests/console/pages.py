@@ -102,6 +102,7 @@ class Person:
 
     def drag(self, name, grip, way):
         """Take a node of the 3D view at a point of its own frame, and pull it by metres in that frame."""
+        self.page.evaluate("new Promise((drawn) => requestAnimationFrame(drawn))")
         start, end = (self.on_screen(name, point) for point in (grip, np.add(grip, way)))
         self.page.mouse.move(*start)
         self.page.mouse.down()

@@ -61,7 +61,7 @@ def test_a_preview_moves_nothing_and_a_click_corrects_what_then_runs(bench, pers
     bench.wait(lambda: any(chunk.goal_id == shown.goal_id for chunk in robot.chunks))
     person.sees_drawn("/chunk")
     assert robot.scenes[-1] is shown
-    person.press("Stop")
+    person.page.keyboard.press("Escape")
     bench.wait(lambda: not robot.goal_id)
     person.reads("You pressed Stop")
 
@@ -69,7 +69,7 @@ def test_a_preview_moves_nothing_and_a_click_corrects_what_then_runs(bench, pers
 def test_a_robot_that_is_only_watched_gets_heatmaps_and_no_run(bench, person):
     bench.robot.status = {"unavailable": Failure(code=int(Code.MOTION_DISABLED), message="only watched")}
     person.sees("only watched")
-    person.press("Preview")
+    person.instruct(bench.robot.trial.instruction)
     person.reads("Shown, but it cannot run")
     person.sees_drawn("/heat")
     bench.robot.status = {}
@@ -115,9 +115,13 @@ def test_a_drag_moves_the_hand_and_is_saved_as_an_episode(bench, person):
     person.reads("drag the hand")
     person.sees_drawn("/hand")
     robot.follows = True
-    person.drag("/hand", (0.17, 0, 0), (0.15, 0, 0))
-    wanted = robot.start.fixed_from_hand[:3, 3] + 0.15 * robot.start.fixed_from_body[:3, 0]
-    bench.wait(lambda: np.linalg.norm(robot.hand[:3, 3] - wanted) < 0.02)
+    person.sees_drawn("/before")
+    person.drag("/hand", (0, 0, 0.22), (0, 0, -0.15))
+    wanted = poses.from_parts((0, 0, -0.15)) @ robot.start.fixed_from_hand
+    bench.wait(lambda: poses.distance(robot.hand, wanted) < 0.01)
+    grip, turned = (0.299 * np.array([0, np.cos(angle), np.sin(angle)]) for angle in (1.3, 0.9))
+    person.drag("/hand/turn", grip, turned - grip)
+    bench.wait(lambda: poses.angle(robot.hand, wanted @ poses.from_euler((0, 0, 0), roll=-0.4)) < 0.05)
     person.press("Close the gripper")
     bench.wait(lambda: not robot.gripper_open)
     person.press("Finish and save")
@@ -137,8 +141,14 @@ def test_a_drag_moves_the_hand_and_is_saved_as_an_episode(bench, person):
     robot.follows, robot.hand, robot.gripper_open = False, robot.start.fixed_from_hand, 1.0
 
 
-def test_a_page_that_hangs_or_closes_stops_its_motion_and_then_nothing_is_heard(bench, person):
+def test_stop_or_a_page_that_hangs_or_closes_ends_a_motion(bench, person):
     robot, console = bench.robot, bench.console
+    person.open_tab("Teach")
+    person.press("Record a demonstration")
+    bench.wait(lambda: robot.goal_id)
+    person.press("Stop")
+    bench.wait(lambda: not robot.goal_id)
+
     debugger = person.page.context.new_cdp_session(person.page)
     debugger.send("Debugger.enable")
     with bench.page_timeout(3.0):

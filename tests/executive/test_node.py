@@ -217,3 +217,15 @@ def test_a_target_that_is_gone_is_looked_for_twice_more(bench):
         '"mug" is no longer where it was seen; gave up after 3 attempts',
     )
     assert [bool(f.retry) for f in bench.client.feedback if f.phase == "looking"] == [False, True, True]
+
+
+def test_a_preview_moves_nothing_until_confirmed_and_then_stops_unattended(bench):
+    client = bench.client
+    client.send(Goal(instruction=TASK, preview=True, attended_sec=0.3))
+    bench.wait(lambda: client.feedback and client.feedback[-1].phase == "confirming")
+    beats = len(bench.beats)
+    bench.wait(lambda: len(bench.beats) > beats + 5)
+    assert client.feedback[-1].matches and not bench.motions() and not client.finished
+    client.confirm()
+    result = bench.result()
+    assert bench.motions() and result.code == Code.CANCELLED and "silent for 0.3 s" in result.message

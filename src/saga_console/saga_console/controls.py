@@ -38,13 +38,15 @@ class TaskTab:
             self.form = gui.add_form(None)
             with self.form:
                 self.instruction = gui.add_text("Instruction", "", hint="Such as: put the mug in the basket")
-            self.tuned = gui.add_dropdown("or tuned task", [NO_TASK], visible=False)
-            self.method = gui.add_dropdown("Act by", [POLICY, FSD_PLAN, FSD_POINTS], visible=False)
-            self.role = gui.add_dropdown("A click marks", list(ROLES), hint="Click a thing in the 3D view")
-            self.motion = gui.add_text("Motion", "", hint="Only where the roles leave it open, such as: to the left")
-            self.roles = gui.add_html("")
+                self.tuned = gui.add_dropdown("or tuned task", [NO_TASK], visible=False)
+                self.method = gui.add_dropdown("Act by", [POLICY, FSD_PLAN, FSD_POINTS], visible=False)
+                self.role = gui.add_dropdown("A click marks", list(ROLES), hint="Click a thing in the 3D view")
+                self.motion = gui.add_text(
+                    "Motion", "", hint="Only where the roles leave it open, such as: to the left"
+                )
             self.preview = gui.add_button("Preview", icon=Icon.FLAME)
             self._slot = gui.add_folder(None)
+            self.roles = gui.add_html("")
             self.clear = gui.add_button("Clear", color=_GREY, icon=Icon.ERASER)
         self.run = self._new_run()
 

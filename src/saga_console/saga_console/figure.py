@@ -9,7 +9,7 @@ from saga_core.poses import Pose
 from saga_core.robot import RobotState
 from saga_spot.kinematics import STANDING_HEIGHT_M, arm_capsules
 
-YELLOW, DARK = (245, 190, 30), (70, 73, 80)
+YELLOW, DARK = (245, 190, 30), (112, 116, 126)
 _ARM_LOOKS = ((0.04, YELLOW), (0.036, YELLOW), (0.04, DARK), (0.02, DARK), (0.022, YELLOW))
 """The radius and colour of each of `arm_capsules`, whose own radii leave a margin."""
 Color = tuple[int, int, int]

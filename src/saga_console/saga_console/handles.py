@@ -22,8 +22,8 @@ class Handles:
 
     def __init__(self, page: ClientHandle, guide: Guide, post: Callable[[Callable[[], None]], None]) -> None:
         self._guide, add = guide, partial(page.scene.add_transform_controls, depth_test=False, line_width=4.0)
-        self._shift = add("/hand", scale=0.2, disable_rotations=True)
-        self._turn = add("/hand/turn", scale=0.16, disable_axes=True, disable_sliders=True, opacity=0.7)
+        self._shift = add("/hand", scale=0.24, disable_rotations=True)
+        self._turn = add("/hand/turn", scale=0.46, disable_axes=True, disable_sliders=True, opacity=0.6)
         self._stance = add("/stance", scale=0.35, active_axes=(True, True, False))
         for name, z in (("jaw", -0.035), ("finger", 0.035)):
             page.scene.add_box(f"/hand/turn/{name}", _GHOST, (0.11, 0.04, 0.008), opacity=0.6, position=(-0.03, 0, z))

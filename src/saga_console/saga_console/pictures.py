@@ -11,6 +11,8 @@ from saga_core.cameras import FAR_MM, Frame
 HEIGHT_PX, GAP_PX = 360, 4
 FINEST_GRID, COARSER_GRID = 200, 100
 """Points along the image of the first camera, in which things are clicked, and along those of the others."""
+DIMMED = 0.6
+"""Those others mostly see the floor."""
 PICKING_M = (0.006, 0.015, 0.05)
 _BACKGROUND, _GREY = 26, 150
 
@@ -45,7 +47,8 @@ def cloud(frames: Sequence[Frame]) -> tuple[Floats, Array]:
         stride = max(1, round(max(frame.depth_mm.shape) / (COARSER_GRID if index else FINEST_GRID)))
         v, u = (stride * each for each in np.nonzero(frame.valid()[::stride, ::stride]))
         points.append(frame.points_at(u, v))
-        colors.append(np.full((len(u), 3), _GREY, np.uint8) if frame.color is None else frame.color[v, u])
+        seen = np.full((len(u), 3), _GREY, np.uint8) if frame.color is None else frame.color[v, u]
+        colors.append((seen * (DIMMED if index else 1)).astype(np.uint8))
     return np.concatenate(points), np.concatenate(colors)
 
 

@@ -30,7 +30,7 @@ class Stage:
         self._scene.configure_default_lights(cast_shadow=False)
         self._scene.configure_environment_map(None)
         self._scene.add_light_ambient("/light", intensity=0.8)
-        self._live, self._heat = (
+        self._live, self._before, self._heat = (
             self._scene.add_point_cloud(
                 name,
                 self.points,
@@ -40,7 +40,7 @@ class Stage:
                 precision="float32",
                 point_shading="flat",
             )
-            for name, size in (("/live", 0.011), ("/heat", 0.018))
+            for name, size in (("/live", 0.011), ("/before", 0.007), ("/heat", 0.018))
         )
         self._chunk, self._path = (
             self._scene.add_line_segments(name, np.zeros((1, 2, 3)), OPEN, thickness=0.008, visible=False)
@@ -66,6 +66,14 @@ class Stage:
         with self._server.atomic():
             self.points = self._live.points = points
             self._live.colors = colors
+
+    def show_before(self, points: Floats, colors: Array) -> None:
+        """The scene as it was when an action began, since the hand's camera loses sight of it on the way."""
+        with self._server.atomic():
+            self._before.points, self._before.colors, self._before.visible = points, colors, True
+
+    def hide_before(self) -> None:
+        self._before.visible = False
 
     def show_heat(self, points: Floats, colors: Array) -> None:
         with self._server.atomic():

@@ -15,6 +15,7 @@ from saga_console.markup import Light, Tone
 from saga_console.nodes.desk import Desk
 from saga_core.errors import SagaError
 from saga_core.robot import RobotState, Snapshot
+from saga_executive.machine import Phase
 from saga_executive.nodes.peers import silent
 from saga_grounding.overlay import turned_upright
 from saga_ros import names
@@ -22,6 +23,7 @@ from saga_ros.nodes import messages, qos
 from saga_ros.nodes.sensors import Feed
 
 STALE_SEC = 3.0
+_ACTING = f"/{Phase.ACTING.value}"
 
 
 class RobotView:
@@ -102,10 +104,16 @@ class RobotView:
 
     def _on_heartbeat(self, beat: Any) -> None:
         before, self._goal_id = self._goal_id, beat.goal_id
-        if before != beat.goal_id:
-            self._desk.stage.show_chunk(None)
-            if before.endswith("/acting"):
-                self.on_rest()
+        if before == beat.goal_id:
+            return
+        stage = self._desk.stage
+        stage.show_chunk(None)
+        stage.hide_before()
+        if before.endswith(_ACTING):
+            self.on_rest()
+        if beat.goal_id.endswith(_ACTING) and self.snapshot:
+            points, colors = pictures.cloud(self.snapshot.frames[:1])
+            stage.show_before(points, (colors * pictures.DIMMED).astype(np.uint8))
 
     def _on_chunk(self, message: Any) -> None:
         if message.goal_id == self._goal_id:

@@ -41,6 +41,7 @@ _PHASES = {
 _RAISED_M = 0.4
 """From the body to a hand that is no longer stowed."""
 _HOW = "Type an instruction, or click things in the 3D view. A preview moves nothing."
+_RAISE = " To see a table top, raise the arm first."
 
 
 class Tasking:
@@ -102,7 +103,8 @@ class Tasking:
             self._plans.hide()
             self._draft = draft
             self._tab.roles.content = markup.roles(draft.steps, {})
-            self._say(Tone.QUIET, "What should Spot do?", _HOW)
+            stowed = self._desk.params.has_robot and (self._robot.status is None or self._is_stowed())
+            self._say(Tone.QUIET, "What should Spot do?", f"{_HOW}{_RAISE * stowed}")
 
     def _show(self, draft: Draft, matches: Any = ()) -> None:
         found, self._draft = messages.to_matches(matches), draft
@@ -178,6 +180,9 @@ class Tasking:
             if error and not obstacle and phase == "waiting" and error.code in _STILL_WORTH_SEEING:
                 dry = Goal(mode=Goal.DRY_RUN, fsd=goal.fsd, instruction=goal.instruction, subtasks=goal.subtasks[:1])
                 self._send(dry, page, draft, error)
+            elif error and error.code is Code.TIMED_OUT and phase == "confirming":
+                self._plans.hide()
+                self._say(Tone.QUIET, "The preview has expired", "Things may have moved since. Preview it again.")
             elif obstacle and not error:
                 self._show(self._draft, matches)
                 self._say(Tone.ALERT, "Shown, but it cannot run", str(obstacle))
@@ -231,7 +236,7 @@ class Tasking:
         elif error.code is Code.CANCELLED:
             self._say(Tone.QUIET, "Stopped", f"{error}.")
         elif error.code is Code.NOT_FOUND:
-            self._say(Tone.FAULT, "Not found", f"{error}.{' Raising the arm may help.' * self._is_stowed()}")
+            self._say(Tone.FAULT, "Not found", f"{error}.{_RAISE * self._is_stowed()}")
         else:
             self._say(Tone.FAULT, error.code.name.replace("_", " ").capitalize(), f"{error}.")
         self.tick()

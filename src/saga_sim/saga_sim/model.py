@@ -18,6 +18,8 @@ from saga_spot import kinematics
 STEP_SEC = 0.005
 SERVO_LAG_SEC = 0.04
 """Damping over stiffness in the base's and the arm's servos."""
+SATURATION_RAD = 0.1
+"""The error at which an arm servo gives all its torque. Stiffer ones ring at this step, and shake things loose."""
 GRIP_NM = 5.5
 JAW_TIP_M = 0.032
 """How far the tips reach beyond the hand's origin."""
@@ -98,7 +100,7 @@ def _add_spot(spec: Any) -> None:
         links.append(_add_link(links[-1], joint.name, joint.offset))
         armature = 0.3 if joint in kinematics.ARM[:3] else 0.05  # A heavier wrist swings on after the arm is stopped.
         hinge = {"axis": np.eye(3)[joint.axis], "range": joint.limits, "armature": armature}
-        _add_servo(spec, links[-1], joint.name, 3000, joint.effort_nm, **hinge)
+        _add_servo(spec, links[-1], joint.name, joint.effort_nm / SATURATION_RAD, joint.effort_nm, **hinge)
     _, turret, upper_arm, forearm, elbow, pivot, wrist = links
     _add_shape(turret, _CAPSULE, (0.05,), fromto=(0, 0, -0.04, 0, 0, 0))
     _add_shape(upper_arm, _CAPSULE, (0.04,), YELLOW, fromto=(0, 0, 0, *kinematics.ARM[2].offset))

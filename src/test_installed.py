@@ -48,7 +48,7 @@ def test_launch_and_parameter_files_are_installed(prefix):
     assert {Path("package.xml"), *shared} <= files_in(prefix / "share" / NAME)
 
 
-@pytest.mark.parametrize("script", filter(None, SCRIPTS))
+@pytest.mark.parametrize("script", [*filter(None, SCRIPTS)])
 def test_a_program_loads_in_the_python_on_the_path(script, prefix):
     name, target = map(str.strip, script.split("="))
     assert (prefix / "lib" / NAME / name).is_file()

@@ -25,8 +25,8 @@ def bag(path: Path, seconds: float) -> Path:
     return recordings.write(path, messages(seconds, 15))
 
 
-def frame(folder: Path, scale: int = 1) -> tuple[list[str], str]:
-    """A rendered table with `scale` times 640x480 pixels: its files and --intrinsics, and the name of a thing on it."""
+def frame(folder: Path, scale: int = 1) -> tuple[list[str], str, str]:
+    """A rendered table with `scale` times 640x480 pixels: its files and --intrinsics, a thing, and what to do."""
     trial = TASKS["table_pick_place"].trial(SEED)
     closed_loop.look(trial.world, trial.words())
     seen = trial.world.snapshot().frames[0]
@@ -36,7 +36,7 @@ def frame(folder: Path, scale: int = 1) -> tuple[list[str], str]:
     color, depth = (str(folder / name) for name in ("color.png", "depth.png"))
     cv2.imwrite(color, cv2.resize(seen.color[..., ::-1], size))
     cv2.imwrite(depth, cv2.resize(seen.depth_mm, size, interpolation=cv2.INTER_NEAREST_EXACT))
-    return [color, depth, "--intrinsics", f"{k.fx},{k.fy},{k.cx},{k.cy}"], trial.entities["grasp"]
+    return [color, depth, "--intrinsics", f"{k.fx},{k.fy},{k.cx},{k.cy}"], trial.entities["grasp"], trial.instruction
 
 
 def trials(folder: Path, repetitions: int) -> Path:

@@ -50,7 +50,7 @@ def library(user: User) -> None:
     user.run("python", "-c", "import rclpy", status=1)
     user.saga("download")
     user.environment["HF_HUB_OFFLINE"] = "1"
-    files, thing = inputs.frame(user.home)
+    files, thing, _ = inputs.frame(user.home)
     assert user.saga("ground", *files, "--text", thing, "--out", "heat.png")["matches"][0]["found"]
     assert user.saga("replay", inputs.bag(user.home / "bag", 2), "--role", inputs.BAG_ROLE, "--out", "report")["chunks"]
     user.saga("tool", "train", inputs.trials(user.home / "trials", 5), "--out", "tools.safetensors", "--plot", "p.png")

@@ -36,7 +36,7 @@ SETTINGS = {
     PolicyNode: {"stale_sec": 30.0},
     ReasonerNode: {"patience_sec": 60.0},
     Executive: {f"timeouts.{name}_sec": 120.0 for name in ("silence", "looking", "grounding", "acting")},
-    Console: {"port": 0, "view_rate_hz": 0.2, "page_timeout_sec": 30.0},
+    Console: {"port": 0, "has_reasoner": True, "view_rate_hz": 0.2, "page_timeout_sec": 30.0},
 }
 
 

@@ -20,6 +20,7 @@ HOSTILE = "<img src=x onerror=window.ran=1> **b** {1+1}"
 def person(bench, browser):
     person = Person(browser, bench.console.url)
     person.sees("standing still")
+    person.choose("Act by", "the policy")
     yield person
     assert not person.errors
     assert all(url.startswith((bench.console.url, "blob:", "data:")) for url in person.requests)
@@ -51,7 +52,7 @@ def test_a_preview_moves_nothing_and_a_click_corrects_what_then_runs(bench, pers
 
     other = visible_point(robot, trial.distractors[0])
     person.click_point(other)
-    expect(person.page.locator(".role").first).to_contain_text("your click found")
+    expect(person.page.locator(".role").first).to_contain_text("the marked point found")
     person.reads("Ready to run")
     shown = bench.wait(lambda: robot.scenes[1:])[-1]
     assert np.linalg.norm(messages.to_scene(shown).points_of("grasp").mean(axis=0) - other) < 0.05
@@ -135,9 +136,9 @@ def test_a_drag_moves_the_hand_and_is_saved_as_an_episode(bench, person):
     assert np.array_equal(episode.first_snapshot().frames[0].color, robot.frame.color)
     last = episode.actions[-1, -1]
     assert last[GRIPPER_CLOSED] and poses.distance(poses.from_vector(last[9:18]), robot.hand) < 0.005
-    person.press("Delete the last one")
+    person.press("Discard the last one")
     person.sees("0 of 10 demonstrations")
-    assert not path.exists()
+    assert [file.name for file in path.parent.iterdir()] == ["0001.discarded"]
     robot.follows, robot.hand, robot.gripper_open = False, robot.start.fixed_from_hand, 1.0
 
 

@@ -74,6 +74,14 @@ def test_a_click_keeps_its_place_when_the_camera_moves():
         draft.seen_in(away)
 
 
+def test_a_later_step_drops_the_clicks_of_the_first():
+    steps = Subtask({"grasp": "mug"}), Subtask({"walk_to": "door"}), Subtask({"walk_to": "desk"})
+    draft = Draft(steps).clicked("grasp", np.array([0, 0, 1.0]), Snapshot((WALL,)))
+    assert draft.reached(0, draft.steps[0], {}).points.keys() == {"grasp"}
+    later = draft.reached(1, steps[1], {})
+    assert later.steps == steps[1:] and not later.points
+
+
 def test_every_piece_of_html_escapes_its_text():
     text = '"><script>'
     pieces = [
@@ -107,4 +115,5 @@ def test_every_graph_can_have_the_console_on_loopback(name, tmp_path):
     assert "console" not in [each.executable for each in graph.processes(graph.values(given), tmp_path)]
     configuration.prepare(graph, graph.values({**given, "console": "true"}), tmp_path)
     params = parameters.apply(Parameters(), configuration.read(tmp_path / "console.yaml")["**"])
+    assert params.has_reasoner == (name == "fsd")
     assert (params.host, params.icub_only, params.color) == ("127.0.0.1", name.startswith("icub"), name != "replay")

@@ -74,7 +74,7 @@ class TeachTab:
             self.between = gui.add_folder(None)
             with self.between:
                 self.record = gui.add_button("Record a demonstration", icon=Icon.PLAYER_RECORD)
-                self.undo = gui.add_button("Delete the last one", color=_GREY, icon=Icon.TRASH, disabled=True)
+                self.undo = gui.add_button("Discard the last one", color=_GREY, icon=Icon.TRASH, disabled=True)
                 self.tune = gui.add_button("Tune", color="green", icon=Icon.ADJUSTMENTS)
             self.during = gui.add_folder(None, visible=False)
             with self.during:

@@ -108,7 +108,7 @@ def roles(steps: Sequence[Subtask], matches: Mapping[str, Match]) -> str:
         if match and match.found and not clicked:
             verdict = f"found, {match.confidence:.0%}"
         tone = Tone.GOOD if match and match.found else Tone.FAULT
-        rows.append((role, ROLE_COLORS[role], "your click" if clicked else str(prompt), verdict, tone))
+        rows.append((role, ROLE_COLORS[role], "the marked point" if clicked else str(prompt), verdict, tone))
     return _render("roles", rows, str(steps[0].motion) if steps else "", [str(step) for step in steps[1:]])
 
 

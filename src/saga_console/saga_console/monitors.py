@@ -1,6 +1,7 @@
 """The left panel: what the robots see and think, and how the nodes are. A section appears with its first news."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 from viser import GuiApi, Icon
@@ -9,7 +10,7 @@ from saga_console import markup, pictures
 from saga_console.markup import Light
 from saga_core.arrays import Array
 
-WIDTH_PX = 330
+WIDTH_PX, WIDE_PX, MARGIN_PX = 330, 610, 16
 _BLANK = np.zeros((1, 1, 3), np.uint8)
 
 
@@ -40,19 +41,24 @@ class Section:
 
 
 class Monitors:
-    """Without a robot there is no 3D view to leave room for, so the panel is wide."""
+    """Beside a 3D view they share one narrow panel. Without one, the cameras have it and the rest the main panel."""
 
     def __init__(self, gui: GuiApi, beside_stage: bool) -> None:
-        panel = gui.add_panel() if beside_stage else None
-        with panel.add_tab("Robot", Icon.EYE) if panel else gui.add_folder(None):
-            self.cameras, self.heat, self.fsd, self.icub, self.health = (
-                Section(gui, title) for title in ("Cameras", "Heatmaps", "FSD", "iCub's last observation", "Nodes")
+        panel = gui.add_panel()
+        with panel.add_tab("Robot", Icon.EYE) as tab:
+            self.cameras = Section(gui, "Cameras")
+        with tab if beside_stage else nullcontext():
+            self.heat, self.fsd, self.icub, self.health = (
+                Section(gui, title) for title in ("Heatmaps", "FSD", "iCub's last observation", "Nodes")
             )
         with self.icub.folder:
             self.imitate = gui.add_button("Do the same", icon=Icon.COPY, visible=False)
-        if panel:
+        if beside_stage:
             panel.dock_left()
             panel.set_width(WIDTH_PX)
+        else:
+            panel.float(x=MARGIN_PX, y=MARGIN_PX, width=WIDE_PX)
+            gui.main_panel.float(x=WIDE_PX + 2 * MARGIN_PX, y=MARGIN_PX, width=WIDE_PX)
 
     def show_cameras(self, views: Sequence[Array], caption: str) -> None:
         self.cameras.show(pictures.mosaic(views), markup.note(caption))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from saga_core.arrays import Array, Floats
-from saga_core.cameras import FAR_MM, Frame
+from saga_core.cameras import Frame
 
 HEIGHT_PX, GAP_PX = 360, 4
 FINEST_GRID, COARSER_GRID = 200, 100
@@ -14,14 +14,16 @@ FINEST_GRID, COARSER_GRID = 200, 100
 DIMMED = 0.6
 """Those others mostly see the floor."""
 PICKING_M = (0.006, 0.015, 0.05)
-_BACKGROUND, _GREY = 26, 150
+_BACKGROUND = 26
 
 
 def picture_of(frame: Frame) -> Array:
     """(H, W, 3) RGB: the colour image, or else depth, the nearer the lighter."""
     if frame.color is not None:
         return frame.color
-    shade = np.where(frame.valid(), 255 - frame.depth_mm * (220 / FAR_MM), 0).astype(np.uint8)
+    valid = frame.valid()
+    span = np.percentile(frame.depth_mm[valid], (2, 98)) if valid.any() else (0, 1)
+    shade = np.where(valid, np.interp(frame.depth_mm, span, (220, 70)), 0).astype(np.uint8)
     return np.dstack([shade] * 3)
 
 
@@ -47,8 +49,7 @@ def cloud(frames: Sequence[Frame]) -> tuple[Floats, Array]:
         stride = max(1, round(max(frame.depth_mm.shape) / (COARSER_GRID if index else FINEST_GRID)))
         v, u = (stride * each for each in np.nonzero(frame.valid()[::stride, ::stride]))
         points.append(frame.points_at(u, v))
-        seen = np.full((len(u), 3), _GREY, np.uint8) if frame.color is None else frame.color[v, u]
-        colors.append((seen * (DIMMED if index else 1)).astype(np.uint8))
+        colors.append((picture_of(frame)[v, u] * (DIMMED if index else 1)).astype(np.uint8))
     return np.concatenate(points), np.concatenate(colors)
 
 

@@ -41,6 +41,7 @@ def attend(seed: int, graph_name: str = "spot") -> None:
 
         def reset(_: Any, response: Any) -> Any:
             truth.reset()
+            time.sleep(SETTLE_SEC)  # Until then a motion could begin from the poses of before.
             response.success = True
             return response
 

@@ -17,6 +17,14 @@ ARGUMENTS = (
 )
 
 
+def _adapted(process: Process) -> Process:
+    if process.package == "saga_sim":
+        return replace(process, arguments=["--task", "fsd_place", *process.arguments])
+    if process.package == "saga_console":
+        return replace(process, parameters={**process.parameters, "has_reasoner": True})
+    return process
+
+
 def processes(values: Values, folder: Path) -> list[Process]:
     name = values.namespace("spot_name")
     parameters = {
@@ -24,10 +32,7 @@ def processes(values: Values, folder: Path) -> list[Process]:
         "templates": values.path("templates"),
         "frame_prefix": f"{name}/" if name else "",
     }
-    others = [
-        replace(each, arguments=["--task", "fsd_place", *each.arguments]) if each.package == "saga_sim" else each
-        for each in spot.processes(values, folder)
-    ]
+    others = map(_adapted, spot.processes(values, folder))
     return [*others, *spot.placed(values, Process("saga_fsd", "reasoner", "saga_fsd.nodes.reasoner", parameters, name))]
 
 

@@ -55,8 +55,16 @@ class Cockpit:
     def _reset(self) -> None:
         if not self.goals.moves:
             self._tasking.forget()
-            self._simulator.call_async(Trigger.Request())
+            self.goals.paused = True
+            self._simulator.call_async(Trigger.Request()).add_done_callback(self._resume)
+            self.tick()
+
+    def _resume(self, _: Any) -> None:
+        self.goals.paused = False
+        self._desk.controls.say(Tone.QUIET, "The scene is as it began", "The arm is stowed again.")
+        self.tick()
 
     def _suggest(self, suggestion: Any) -> None:
-        if not (self._desk.controls.task.instruction.value or self.goals.request):
-            self._tasking.begin(suggestion.data)
+        tab, request = self._desk.controls.task, self.goals.request
+        if not (tab.instruction.value or (request and request.goal.preview)):
+            tab.fill(instruction=suggestion.data)

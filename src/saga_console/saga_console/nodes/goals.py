@@ -41,10 +41,14 @@ class _Sent:
 
 
 class Goals:
-    """A request that is given up has ended at once for its owner; the next is sent when the executive agrees."""
+    """A request that is given up has ended at once for its owner; the next is sent when the executive agrees.
+
+    While `paused`, as when a simulator is being reset, the robot counts as moving.
+    """
 
     def __init__(self, desk: Desk) -> None:
         self.request: Request | None = None
+        self.paused = False
         self._desk, node = desk, desk.node
         self._sent: _Sent | None = None
         self._presence: Presence | None = None
@@ -55,10 +59,8 @@ class Goals:
     @property
     def moves(self) -> bool:
         """Whether the request moves the robot, or may do so without a further word from a page."""
-        request = self.request
-        return bool(
-            request and (self._presence or not (request.goal.preview or request.goal.mode == request.goal.DRY_RUN))
-        )
+        goal = self.request.goal if self.request else None
+        return self.paused or bool(goal and (self._presence or not (goal.preview or goal.mode == goal.DRY_RUN)))
 
     def send(self, request: Request) -> None:
         if self.moves:

@@ -71,7 +71,7 @@ class RobotView:
 
     def _light(self) -> Light:
         if not self._desk.params.has_robot:
-            return Light(Tone.QUIET, "Recording", "nothing can move")
+            return Light(Tone.QUIET, "Recorded data", "nothing can move")
         if self.status is None:
             return Light(Tone.FAULT, "Spot", "its driver does not answer")
         name = "Simulated Spot" if self.status.simulated else "Real Spot"

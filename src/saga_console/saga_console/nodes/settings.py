@@ -16,5 +16,6 @@ class Parameters(FeedParameters):
     folder: str = parameter("outputs/console", "Where demonstrations and tuned tasks are kept.")
     checkpoint: str = parameter("", "The policy that tasks are tuned for; empty for the shipped weights.")
     has_robot: bool = parameter(True, "False for recorded data: there is then no driver, and nothing to teach.")
+    has_reasoner: bool = parameter(False, "For the fsd graph: offer FSD's plans and points, and begin with plans.")
     icub_only: bool = parameter(False, "For the iCub's graphs: `cameras` are the iCub's, and there are no tasks.")
     icub_namespace: str = parameter("", "The namespace of the iCub's graph.")

@@ -25,7 +25,6 @@ from saga_core.tuned import load_tuned
 from saga_executive.clients.tasks import Goal
 from saga_executive.offers import offer
 from saga_executive.parser import parse
-from saga_ros import names
 from saga_ros.nodes import messages
 from saga_ros.transforms import to_seconds
 
@@ -51,7 +50,8 @@ class Tasking:
         self._tab, self._draft = tab, Draft()
         self._held: Any = None
         plans.on_change, robot.on_rest = self._offer_run, self._rest
-        tab.look.visible = desk.params.has_robot
+        tab.look.visible, tab.method.visible = desk.params.has_robot, desk.params.has_reasoner
+        tab.fill(method=FSD_PLAN if desk.params.has_reasoner else POLICY)
         desk.on(tab.look.on_click, self._look)
         desk.on(tab.preview.on_click, self._preview)
         desk.on(tab.form.on_submit, self._preview)
@@ -63,9 +63,10 @@ class Tasking:
         desk.server.scene.on_click()(lambda event: desk.post(partial(self._click, event)))
         self.begin()
 
-    def begin(self, instruction: str = "", tuned: str = NO_TASK) -> None:
+    def begin(self, tuned: str = NO_TASK) -> None:
+        """Afresh, or with a tuned task, which only the policy can act on."""
         self.tick()
-        self._tab.fill(instruction=instruction, motion="")
+        self._tab.fill(instruction="", motion="", method=self._tab.method.value if tuned == NO_TASK else POLICY)
         self._edit(Draft(), tuned)
 
     def forget(self) -> None:
@@ -88,7 +89,6 @@ class Tasking:
         if tab.tuned.options != (NO_TASK, *tasks):
             tab.tuned.options = (NO_TASK, *tasks)
         tab.tuned.visible = bool(tasks)
-        tab.method.visible = tab.method.value != POLICY or bool(self._desk.node.count_publishers(names.REASONING))
         for control in (tab.look, tab.instruction, tab.tuned, tab.method, tab.motion, tab.preview, tab.clear):
             control.disabled = self._goals.moves
 
@@ -188,7 +188,7 @@ class Tasking:
                 self._say(Tone.ALERT, "Shown, but it cannot run", str(obstacle))
             else:
                 self._show(self._draft if error else Draft(), matches if phase == "grounding" else ())
-                self._tell_end(error, "Done", "The robot holds the task to be finished.")
+                self._tell_end(error, "Done", "So the robot reports; no sensor has confirmed it.")
 
         request = Request(goal, page, heard, ended)
         self._goals.send(request)
@@ -204,9 +204,11 @@ class Tasking:
             plans.held_stamp = plans.path_stamp if is_plan else stamp
             self._desk.on(self._tab.renew_run().on_click, partial(self._run, held))
             self._tab.run.disabled = False
-            advice = "the green line." if is_plan else "these heatmaps. If one is wrong, click the right thing."
+            advice = (
+                "follows the green line." if is_plan else "acts on these heatmaps. If one is wrong, click the thing."
+            )
             again = f"Again, because {held.retry}. " if held.retry else ""
-            self._say(Tone.GOOD, "Ready to run", f"{again}Run acts on {advice}")
+            self._say(Tone.GOOD, "Ready to run", f"{again}Run {advice}")
 
     def _run(self, held: Any, page: ClientHandle) -> None:
         if held is self._held:

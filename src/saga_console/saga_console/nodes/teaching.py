@@ -84,7 +84,7 @@ class Teaching:
         return Lesson.named(self._desk.folder, self._tab.name.value)
 
     def _last(self) -> Path | None:
-        """Only what this console has recorded may be deleted."""
+        """Only what this console has recorded may be discarded."""
         folder = self._lesson().folder
         return next((path for path in reversed(self._saved) if path.parent == folder), None)
 
@@ -158,9 +158,9 @@ class Teaching:
 
     def _undo(self) -> None:
         if not self._tuner and (path := self._last()):
-            path.unlink(missing_ok=True)
             self._saved.remove(path)
-            self._say(Tone.QUIET, "Deleted", f"{path.name} is gone.")
+            kept = path.rename(unused_path(path.with_suffix(".discarded")))
+            self._say(Tone.QUIET, "Discarded", f"Its file is now {kept.name}, which tuning leaves out.")
         self.tick()
 
     def _tune(self) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from saga_core.errors import Code
-from saga_spot import clock
+from saga_spot import clock, pilot
 from saga_spot.pilot import Rules
 
 from .rigs import LIMITS, RULES, STOP
@@ -34,6 +34,16 @@ def test_a_silent_heartbeat_ends_the_goal_for_good(sim, carry):
     sim.until(lambda: sim.commands()[-1].kinds == STOP)
     rig.beat = "a"
     rig.assert_still()
+
+
+def test_the_robot_waits_for_a_heartbeat_that_falters(sim, carry, monkeypatch):
+    rig = carry()
+    monkeypatch.setattr(pilot, "FALTERING", 0.3 / RULES.heartbeat_age_sec)
+    rig.beat = None
+    sim.until(lambda: sim.commands()[-1].kinds == STOP)
+    rig.assert_still()
+    assert rig.pilot.failure is None
+    rig.move("a")
 
 
 FAULTS = {

@@ -70,7 +70,9 @@ class Monitor:
         state = self.state
         age = time.time() - state.stamp
         if abs(age) > max_age_sec:
-            stale = f"the robot's state is {age:.1f} s old; check the network and this machine's clock"
+            stale = f"the robot's state is {age:.1f} s old; check the network, and whether a clock has jumped"
+            if age < 0:
+                stale = f"the robot's state is stamped {-age:.1f} s ahead; its clock or this machine's has jumped"
             raise SagaError(*self._state_error or (stale, Code.NO_SENSOR_DATA))
         self._connection.clock.check()
         return state

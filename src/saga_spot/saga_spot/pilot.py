@@ -17,6 +17,9 @@ from saga_spot.control import Control
 from saga_spot.monitor import Monitor
 from saga_spot.state import NO_ARM, SpotState
 
+FALTERING = 0.6
+"""After this part of the silence that ends a goal, the robot already holds still."""
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -222,7 +225,9 @@ class Pilot:
         if chunk:
             follower.accept(chunk, state.robot, now)
             goal.fed = time.monotonic()
-        if time.monotonic() - goal.fed > self._rules.chunk_gap_sec or self._monitor.depth.falters():
+        unfed, unheard = (time.monotonic() - since for since in (goal.fed, goal.heard))
+        silent = unfed > self._rules.chunk_gap_sec or unheard > FALTERING * self._rules.heartbeat_age_sec
+        if silent or self._monitor.depth.falters():
             # Too soon to give the goal up, but the rest of its chunk would be followed blind.
             self._halt()
             follower.halted()

@@ -15,7 +15,7 @@ from saga_core.robot import Snapshot
 from saga_core.subtasks import Subtask
 from saga_executive.machine import Phase
 from saga_executive.nodes.job import Job, Parameters
-from saga_executive.nodes.peers import Peers
+from saga_executive.nodes.peers import Peers, silent
 from saga_executive.nodes.reasoned import ReasonedJob
 from saga_ros import names
 from saga_ros.nodes import messages, qos
@@ -166,7 +166,9 @@ class Executive(SagaNode[Parameters]):
 
     def _on_failure(self, message: Any) -> None:
         if self._job and self._job.task and message.goal_id == self._job.task.acting_id:
-            self._finish(messages.to_error(message.failure) or SagaError("the policy gave up", Code.NO_PLAN))
+            error = messages.to_error(message.failure) or SagaError("the policy gave up", Code.NO_PLAN)
+            starved = error.code == Code.NO_SENSOR_DATA and self._peers.driver_is_late()
+            self._finish(silent("driver") if starved else error)
 
     def _stop(self, _: Any, response: Any) -> Any:
         response.success, response.message = True, "stopped the task" if self._job else "no task was running"

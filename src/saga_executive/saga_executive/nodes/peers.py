@@ -39,6 +39,10 @@ class Peers:
         if error := messages.to_error(self.driver.failure if gave_up else self.driver.unavailable):
             raise error
 
+    def driver_is_late(self) -> bool:
+        """Whether it has been silent for long enough to be the cause of another node's failure."""
+        return self.driver is not None and time.monotonic() - self._heard_at > DRIVER_SILENCE_SEC / 2
+
     def _on_driver(self, status: Any) -> None:
         self.driver, self._heard_at = status, time.monotonic()
 

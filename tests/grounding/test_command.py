@@ -13,7 +13,8 @@ def save(path, image):
     if path.suffix == ".npy":
         np.save(path, image)
     else:
-        cv2.imencode(path.suffix, image)[1].tofile(path)
+        lossless = [cv2.IMWRITE_TIFF_COMPRESSION, 1] if path.suffix == ".tiff" else []  # OpenCV 4 rounds floats.
+        cv2.imencode(path.suffix, image, lossless)[1].tofile(path)
     return path
 
 

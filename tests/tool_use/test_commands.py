@@ -94,6 +94,7 @@ def test_calibration_recovers_a_known_temperature():
 
 
 def test_predict_on_two_images(saga, model, pair, tmp_path):
+    assert "is an input" in saga("predict", model, *pair, "--out", pair[0], "--overwrite")[1]["message"]
     _, result = saga("predict", model, *pair, "--out", tmp_path / "verdict.png")
     assert (result["status"], result["text"]) == ("recognized", "stick, left_to_right (as the operator sees it)")
     assert result["calibrated"] and (tmp_path / "verdict.png").is_file()

@@ -7,6 +7,7 @@ writes progress to standard error, and raises `SagaError` for bad input.
 import argparse
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any
 
 
@@ -17,6 +18,20 @@ class Outcome:
     text: str
     data: Mapping[str, Any] = field(default_factory=dict)
     success: bool = True
+
+
+def add_verbs(parser: argparse.ArgumentParser, modules: Mapping[str, ModuleType]) -> None:
+    """For a command that is a group of commands, such as `saga tool train`. `run_verb` is then its `run`."""
+    verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
+    for name, module in modules.items():
+        verb = verbs.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(verb)
+        verb.set_defaults(run=module.run)
+
+
+def run_verb(args: argparse.Namespace) -> Outcome:
+    outcome: Outcome = args.run(args)
+    return outcome
 
 
 def positive_int(text: str) -> int:

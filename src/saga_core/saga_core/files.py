@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +15,29 @@ from safetensors.numpy import save
 from saga_core.arrays import Array
 from saga_core.errors import Code, SagaError
 
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
+
 
 def require_new(path: Path, overwrite: bool = False) -> None:
     """Refuse an output that would replace something. An empty folder counts as nothing."""
     if not overwrite and path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise SagaError(f"{path} already exists; name another output or pass --overwrite")
+
+
+def check_output(
+    path: Path | None, overwrite: bool, suffixes: Sequence[str] = (), inputs: Sequence[Path | None] = ()
+) -> None:
+    """Refuse an optional output file before the work, so that none is lost. Its folder is made."""
+    if path is None:
+        return
+    if path.is_dir():
+        raise SagaError(f"{path} is a folder; name a file")
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise SagaError(f"{path} has to end in {' or '.join(suffixes)}")
+    if path.resolve() in [each.resolve() for each in inputs if each]:
+        raise SagaError(f"{path} is an input; name another output")
+    require_new(path, overwrite)
+    path.parent.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager

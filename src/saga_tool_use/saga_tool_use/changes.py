@@ -75,7 +75,6 @@ class Change:
     """Two views laid over each other. Maps are in the pixels of the first.
 
     Attributes:
-        after_from_before: The homography that follows the head.
         before, after: (H, W, 3) float32 RGB, under the first view's lighting.
         background: The first view's.
         standing_out: (H, W) contrast of each view with that.
@@ -83,7 +82,6 @@ class Change:
         same_view: False after a head movement of more than a few degrees, or where much of the view is covered.
     """
 
-    after_from_before: Floats
     before: Floats
     after: Floats
     background: Floats
@@ -112,7 +110,7 @@ class Change:
         was, now = contrast(before - background), contrast(after - background)
         gone = strength * (was > np.maximum(MIN_CONTRAST, 0.5 * now))
         came = strength * (now > np.maximum(MIN_CONTRAST, 0.5 * was))
-        return cls(homography, before, after, background, (was, now), gone, came, bool(same_view))
+        return cls(before, after, background, (was, now), gone, came, bool(same_view))
 
     @cached_property
     def slopes(self) -> list[Floats]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from saga_core.commands import Outcome
 from saga_core.errors import SagaError
-from saga_core.files import atomically, require_new
+from saga_core.files import PICTURE_SUFFIXES, atomically, check_output
 from saga_fsd.commands.options import add_server_arguments, served_reasoner
 from saga_grounding.files import parse_intrinsics, read_color, read_frame
 from saga_vlm.errors import UnusableReply
@@ -25,12 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Outcome:
-    if args.out:
-        require_new(args.out, args.overwrite)
-        if args.out.is_dir() or args.out.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-            raise SagaError(f"{args.out} is not the name of a .png or .jpg file")
-        if args.out.resolve() in (args.color.resolve(), args.depth and args.depth.resolve()):
-            raise SagaError(f"{args.out} is an input; name another output")
+    check_output(args.out, args.overwrite, PICTURE_SUFFIXES, [args.color, args.depth])
     if (args.depth is None) != (args.intrinsics is None):
         raise SagaError("a depth image and --intrinsics go together")
     if args.depth is None and args.server is None:

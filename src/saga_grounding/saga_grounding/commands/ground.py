@@ -8,7 +8,7 @@ import numpy as np
 
 from saga_core.commands import Outcome
 from saga_core.errors import SagaError
-from saga_core.files import atomically, require_new
+from saga_core.files import PICTURE_SUFFIXES, atomically, check_output
 from saga_core.robot import Snapshot
 from saga_core.scenes import GroundedScene, Match
 from saga_core.subtasks import ROLES, Click, Prompt, Subtask
@@ -29,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Outcome:
     prompts = _prompts(args.text, args.click)
-    if args.out is not None:
-        _check_output(args)
+    check_output(args.out, args.overwrite, PICTURE_SUFFIXES, [args.color, args.depth])
     frame = read_frame(args.color, args.depth, args.intrinsics)
 
     from saga_grounding.grounder import DEFAULT_ENCODER, Grounder
@@ -67,14 +66,6 @@ def _prompts(texts: list[str], clicks: list[str]) -> list[Prompt]:
         return [*texts, *(Click(CAMERA, *map(int, click.split(","))) for click in clicks)]
     except (ValueError, TypeError):
         raise SagaError("--click takes a pixel's column and row, such as --click 320,240") from None
-
-
-def _check_output(args: argparse.Namespace) -> None:
-    if args.out.is_dir() or args.out.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise SagaError(f"--out {args.out} is not the name of a .png or .jpg file")
-    if args.out.resolve() in (args.color.resolve(), args.depth.resolve()):
-        raise SagaError(f"--out {args.out} is an input; name another file")
-    require_new(args.out, args.overwrite)
 
 
 def _line(match: Match) -> str:

@@ -8,8 +8,7 @@ from typing import Any
 
 from saga_core import commands
 from saga_core.commands import Outcome
-from saga_core.errors import SagaError
-from saga_core.files import require_new
+from saga_core.files import check_output
 from saga_tool_use.labels import CAMERAS
 
 
@@ -40,18 +39,6 @@ def add_evaluation_arguments(parser: argparse.ArgumentParser, split_help: str) -
     parser.add_argument("--seed", type=commands.seed, default=0, help="draws the split (default: 0)")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="save confusion matrices as .png, .pdf or .svg")
     parser.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
-
-
-def check_output(path: Path | None, overwrite: bool, suffixes: tuple[str, ...] = ()) -> None:
-    """Before the work, so that none is lost."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise SagaError(f"{path} is a folder; name a file")
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise SagaError(f"{path} has to end in {' or '.join(suffixes)}")
-    require_new(path, overwrite)
-    path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def check_plot(args: argparse.Namespace) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from saga_core.commands import Outcome
 from saga_core.errors import SagaError
+from saga_core.files import PICTURE_SUFFIXES, check_output
 from saga_ros.icub import BAYER_ORDERS
 from saga_tool_use.commands import options
 
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> Outcome:
 
     classifier = Classifier.load(args.model)
     classifier.check_action(args.action)
-    options.check_output(args.out, args.overwrite, (".png", ".jpg", ".jpeg"))
+    check_output(args.out, args.overwrite, PICTURE_SUFFIXES, [args.model, *args.inputs])
     is_stream = args.inputs[0].is_dir()
     recordings = [dumps.Dump.open(folder) for folder in args.inputs] if is_stream else []
     if missing := [path for path in args.inputs if not path.exists()]:

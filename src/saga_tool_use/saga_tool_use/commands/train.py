@@ -8,6 +8,7 @@ from pathlib import Path
 from saga_core import commands
 from saga_core.commands import Outcome
 from saga_core.errors import SagaError
+from saga_core.files import check_output
 from saga_tool_use.commands import options
 from saga_tool_use.labels import CAMERAS, TASKS
 from saga_tool_use.paper.recipes import DEPTHS, LAYOUTS, Recipe
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> Outcome:
     dataset = Dataset.open(args.data, cameras)
     seeds = range(args.seed, args.seed + args.runs)
     splits = [Split.draw(dataset.trials, args.split, args.seed if args.same_split else seed) for seed in seeds]
-    options.check_output(args.out, args.overwrite)
+    check_output(args.out, args.overwrite)
     options.check_plot(args)
     samples, runs = training.read_samples(dataset, recipe), list[evaluation.Evaluation]()
     if recipe and args.grid:

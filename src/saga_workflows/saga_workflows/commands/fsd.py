@@ -2,19 +2,12 @@
 
 import argparse
 
-from saga_core.commands import Outcome
+from saga_core import commands
 from saga_fsd.commands import ask, eval, parse
 from saga_workflows.commands import fsd_export
 
-SUBCOMMANDS = {"ask": ask, "parse": parse, "eval": eval, "export": fsd_export}
+run = commands.run_verb
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    subparsers = parser.add_subparsers(dest="subcommand", metavar="SUBCOMMAND", required=True)
-    for name, module in SUBCOMMANDS.items():
-        module.add_arguments(subparsers.add_parser(name, help=module.__doc__, description=module.__doc__))
-
-
-def run(args: argparse.Namespace) -> Outcome:
-    outcome: Outcome = SUBCOMMANDS[args.subcommand].run(args)
-    return outcome
+    commands.add_verbs(parser, {"ask": ask, "parse": parse, "eval": eval, "export": fsd_export})

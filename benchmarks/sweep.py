@@ -44,7 +44,7 @@ def commands(folder: Path, scale: int) -> Iterator[tuple[str, Sequence[object], 
     """Each with its small input's size, its words and its standard input. Later ones read what earlier ones wrote."""
     (files, thing, instruction), bag = inputs.frame(folder, scale), inputs.bag(folder / "bag", 2 * scale)
     trials, model, role = inputs.trials(folder / "trials", 5 * scale), folder / "model", ["--role", inputs.BAG_ROLE]
-    reply = f"<Answer><point>{[[index, index] for index in range(5 * scale)]}</point></Answer>"
+    reply = f"<Answer><point>{[[index, 500] for index in range(5 * scale)]}</point></Answer>"
     yield "ground: 640x480", ["ground", *files, "--text", thing, "--out", folder / "heat.png"], ""
     yield "replay: 2 s of three cameras", ["replay", bag, *role, "--out", folder / "report"], ""
     yield "dataset: the same", ["dataset", bag, *role, "--out", folder / "episodes"], ""

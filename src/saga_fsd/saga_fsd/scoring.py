@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,8 +19,10 @@ from saga_fsd.drawing import draw_trace
 from saga_fsd.metrics import TraceError, point_accuracy, trace_error
 from saga_fsd.served import said
 from saga_fsd.vabench import Item
-from saga_vlm.client import Server
 from saga_vlm.errors import UnusableReply
+
+if TYPE_CHECKING:  # Importing the client takes half a second.
+    from saga_vlm.client import Server
 
 FRAMES = {"padded_square": PADDED_SQUARE, "per_axis": Coordinates(999)}
 """FSD reports trace errors in the first frame, and Embodied-R1 in the second."""
@@ -62,7 +64,7 @@ def summarise(attempts: Sequence[Attempt]) -> dict[str, Any]:
     return figures
 
 
-def judge(server: Server, attempt: Attempt, cancel: threading.Event | None = None) -> float | None:
+def judge(server: "Server", attempt: Attempt, cancel: threading.Event | None = None) -> float | None:
     """From 1 to 10 for a trace drawn on its image: 1 for a failure, and None where the judge gives no score."""
     if attempt.failed:
         return 1.0

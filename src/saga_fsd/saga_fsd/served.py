@@ -6,6 +6,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from saga_fsd.coordinates import size_of
 from saga_fsd.moves import Move
 from saga_fsd.profiles import Profile, profile_named
 from saga_fsd.sight import Sight
-from saga_vlm.client import Server
 from saga_vlm.errors import UnusableReply
+
+if TYPE_CHECKING:  # Importing the client takes half a second.
+    from saga_vlm.client import Server
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class ServedReasoner:
         self_check: Ask which instruction each move carries out, and refuse it unless that is the given one.
     """
 
-    server: Server
+    server: "Server"
     profile: Profile
     templates: Mapping[str, str] = field(default_factory=dict)
     ends_only: bool = False
@@ -38,7 +41,7 @@ class ServedReasoner:
 
     @classmethod
     def named(
-        cls, server: Server, profile: str, templates: Path | None, ends_only: bool, self_check: bool
+        cls, server: "Server", profile: str, templates: Path | None, ends_only: bool, self_check: bool
     ) -> "ServedReasoner":
         """From what a user types."""
         loaded = prompts.load_templates(templates) if templates else {}

@@ -32,7 +32,6 @@ from saga_ros.nodes.sensors import FeedParameters, next_snapshot
 from saga_ros.nodes.worker import Worker
 from saga_ros.parameters import parameter
 from saga_ros.transforms import set_stamp, to_seconds
-from saga_vlm.client import Server
 from saga_vlm.errors import UnusableReply
 
 
@@ -59,6 +58,8 @@ class ReasonerNode(SagaNode[Parameters]):
         if params.camera not in params.cameras:
             raise SagaError(f"parameter camera is {params.camera}, which is not among {', '.join(params.cameras)}")
         if params.server:
+            from saga_vlm.client import Server
+
             server = Server(params.server, params.model, params.timeout_sec, params.max_tokens)
             templates = FilePath(params.templates).expanduser() if params.templates else None
             self._served = ServedReasoner.named(server, params.profile, templates, params.ends_only, params.self_check)

@@ -50,7 +50,7 @@ def test_reports_matches_and_saves_an_overlay(run, tote, tmp_path):
 
 @pytest.mark.parametrize("arguments", [(), ("--text", " "), ("--click", "3"), ("--text", "a", "--out", "a.txt")])
 def test_bad_arguments_are_refused(run, arguments):
-    with pytest.raises(SagaError, match="--"):
+    with pytest.raises(SagaError, match=r"--|has to end in"):
         run(*arguments)
 
 

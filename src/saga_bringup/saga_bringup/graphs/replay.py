@@ -7,20 +7,28 @@ from saga_bringup.graphs.spot import MODEL_ARGUMENTS, task_nodes
 from saga_core.errors import SagaError
 
 NAMESPACE = "replay"
-ARGUMENTS = (
+BAG_ARGUMENTS = (
     Argument("bag", "", "A rosbag2 folder, or an .mcap, .db3 or ROS 1 .bag file."),
+    Argument("rate", "1.0", "Seconds of the bag per second."),
+)
+ARGUMENTS = (
+    *BAG_ARGUMENTS,
     Argument("instruction", "", "The task to predict chunks for. Without a task, the bag waits for `saga do`."),
     Argument("roles", "", "Instead of an instruction: ROLE=TEXT, separated by semicolons."),
     Argument("topics", "", "A YAML mapping of the bag's topics and frames, where they cannot be found by themselves."),
-    Argument("rate", "1.0", "Seconds of the bag per second."),
     *MODEL_ARGUMENTS,
 )
 
 
-def processes(values: Values, folder: Path) -> list[Process]:
+def playing(values: Values) -> dict[str, object]:
+    """A player's parameters, from `BAG_ARGUMENTS`."""
     if not values.text("bag"):
         raise SagaError("name the bag to play with bag:=PATH")
-    player = {"bag": values.path("bag"), "config": values.path("topics"), "rate": values.number("rate")}
+    return {"bag": values.path("bag"), "rate": values.number("rate")}
+
+
+def processes(values: Values, folder: Path) -> list[Process]:
+    player = {**playing(values), "config": values.path("topics")}
     task = {"instruction": values.text("instruction"), "roles": values.text("roles")}
     return [
         Process("saga_bags", "player", "saga_bags.nodes.player", player, NAMESPACE),

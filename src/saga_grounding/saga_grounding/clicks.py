@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 
 from saga_core import poses
 from saga_core.arrays import Array, Floats
@@ -28,20 +29,33 @@ LARGEST_M = {"grasp": 0.35, "function": 0.35, "place": 0.35}
 def by_click(features: Features, click: Click, role: str = "", others: Sequence[Click] = ()) -> Candidates | None:
     """The one region that a click means; None where it shows the robot, or nothing near it has depth.
 
-    Clicks for other roles on the same thing divide it: each then means the largest part that is its own.
+    Clicks for other roles on the same thing divide it.
     """
     regions, votes = features.regions, _votes(features, click)
     if votes is None:
         return None
     best = _likeliest(features, votes, role)
-    rivals = [each * regions.member[best] for other in others if (each := _votes(features, other)) is not None]
-    if taken := [each.argmax() for each in rivals if each.sum() > 0.5]:
-        own = regions.member[:, (votes * regions.member[best]).argmax()] & ~regions.member[:, taken].any(axis=1)
-        best = int((own * regions.sizes).argmax()) if own.any() else best
     if role == "walk_to":
         best = _furniture_at(features, best)
-    blank = torch.zeros(1, features.encoder.size)
-    return Candidates(np.array([best]), features.points_of([best]), blank, torch.zeros(1))
+    member = features.points_of([best])
+    rivals = [each for other in others if (each := _votes(features, other)) is not None]
+    if rivals := [each for each in rivals if each @ regions.member[best] > 0.5]:
+        member[0] = _share(features, best, votes, rivals)
+    return Candidates(np.array([best]), member, torch.zeros(1, features.encoder.size), torch.zeros(1))
+
+
+def _share(features: Features, whole: int, votes: Floats, rivals: Sequence[Floats]) -> Array:
+    """(N,) a click's points of a thing that others hit too: its largest part that is its own, and what lies nearest."""
+    regions, points = features.regions, features.cloud.points
+    patches = [int((each * regions.member[whole]).argmax()) for each in (votes, *rivals)]
+    parts = []
+    for patch in patches:
+        own = regions.member[:, patch] & (regions.member[:, patches].sum(axis=1) == 1)
+        parts.append(int((own * regions.sizes).argmax()) if own.any() else whole)
+    inside, *pieces = features.points_of([whole, *parts])
+    gaps = np.array([KDTree(points[piece]).query(points[inside])[0] for piece in pieces])
+    inside[inside] = gaps.argmin(axis=0) == 0
+    return np.asarray(inside | pieces[0])
 
 
 def _likeliest(features: Features, votes: Floats, role: str) -> int:

@@ -37,7 +37,7 @@ def from_the_front(vertices: Floats, heading: float) -> Pose:
     fixed_from_aim = poses.from_euler((0, 0, 0), yaw=heading)
     seen = vertices @ fixed_from_aim[:3, :3]
     low, high = seen.min(axis=0), seen.max(axis=0)
-    aim = np.array([(low[0] + high[0]) / 2 - 0.01, low[1] - JAW_CLEARANCE_M + JAW_PAD_M, low[2] + 0.05])
+    aim = np.array([(low[0] + high[0]) / 2 - 0.01, low[1] - JAW_CLEARANCE_M + JAW_PAD_M, low[2] + 0.041])
     return poses.from_euler(poses.transform(fixed_from_aim, aim), -np.pi / 2, FRONTAL_PITCH_RAD, heading)
 
 

@@ -181,7 +181,8 @@ def step_onto_stair(rng: Generator, training: bool) -> Trial:
 
 def _shelving(rng: Generator, training: bool, edge: float, floor: float) -> tuple[list[Prop], list[Kind]]:
     """A shelf with three things on it, and a basket on a stool to one side."""
-    kinds, side, board = _draw(rng, UPRIGHT, training, 3), _sign(rng), rng.uniform(0.42, 0.55) - floor / 2
+    names = UPRIGHT | {"dice"} if training else UPRIGHT  # So that it learns to grasp low things too.
+    kinds, side, board = _draw(rng, names, training, 3), _sign(rng), rng.uniform(0.42, 0.55) - floor / 2
     shelf = furniture.shelf(rng, 0.8, board, rng.uniform(0.28, 0.36), training)
     props = [Prop("shelf", shelf, poses.from_parts((edge + 0.15, -0.12 * side, floor)))]
     for kind, slot in zip(kinds, rng.permutation([-0.23, -0.02, 0.19]), strict=True):

@@ -30,6 +30,8 @@ import pages
 ARROW_M, RING_M = 0.22, 0.299
 NAME = "tidy up"
 SETTLE_SEC = 2.0
+SHALLOWER_M = 0.012
+"""Than the expert's grasp, from which the opening finger flings a low thing out of the basket."""
 
 
 def cpu_share(pid, seconds):
@@ -141,7 +143,7 @@ class Flow:
             self.level, moves.downwards(start.fixed_from_hand[:3, 3], poses.heading(self.level)), 1, False
         )
         yaw = grasps.best_yaw(trial.world, vertices, now)
-        grasp = grasps.from_above(vertices, yaw)[:3, 3]
+        grasp = grasps.from_above(vertices, yaw)[:3, 3] + (0, 0, SHALLOWER_M)
         release = trial.pose("place")[:3, 3] + (0, 0, placing.RELEASE_HEIGHT_M)
         self.reset()
         person.press("Record a demonstration")

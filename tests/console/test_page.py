@@ -75,6 +75,9 @@ def test_a_robot_that_is_only_watched_gets_heatmaps_and_no_run(bench, person):
     person.sees_drawn("/heat")
     bench.robot.status = {}
     expect(person.button("Run")).to_be_disabled()
+    person.choose("A click marks", "place")
+    person.press("Do without place")
+    expect(person.page.locator(".role b")).to_have_text(["grasp"])
     assert not moved(bench.robot)
 
 

@@ -47,6 +47,7 @@ class TaskTab:
             self.preview = gui.add_button("Preview", icon=Icon.FLAME)
             self._slot = gui.add_folder(None)
             self.roles = gui.add_html("")
+            self.drop = gui.add_button("", color=_GREY, icon=Icon.X, visible=False)
             self.clear = gui.add_button("Clear", color=_GREY, icon=Icon.ERASER)
         self.run = self._new_run()
 

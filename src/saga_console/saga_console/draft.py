@@ -31,6 +31,11 @@ class Draft:
         first = Subtask({**roles, role: _click(role, point, snapshot)}, phrase)
         return Draft((first, *self.steps[1:]), {**self.points, role: point})
 
+    def without(self, role: str) -> "Draft":
+        roles = {name: prompt for name, prompt in self.steps[0].roles.items() if name != role}
+        points = {name: point for name, point in self.points.items() if name != role}
+        return Draft((replace(self.steps[0], roles=roles), *self.steps[1:]), points)
+
     def with_motion(self, motion: str) -> "Draft":
         return replace(self, steps=(replace(self.steps[0], motion=motion), *self.steps[1:])) if self.steps else self
 

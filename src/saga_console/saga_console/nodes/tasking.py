@@ -55,6 +55,7 @@ class Tasking:
         desk.on(tab.look.on_click, self._look)
         desk.on(tab.preview.on_click, self._preview)
         desk.on(tab.form.on_submit, self._preview)
+        desk.on(tab.drop.on_click, self._drop)
         desk.on(tab.clear.on_click, lambda _: self.begin())
         desk.on(tab.instruction.on_update, lambda _: self._edit(Draft(), tuned=NO_TASK))
         desk.on(tab.method.on_update, lambda _: self.forget())
@@ -89,7 +90,8 @@ class Tasking:
         if tab.tuned.options != (NO_TASK, *tasks):
             tab.tuned.options = (NO_TASK, *tasks)
         tab.tuned.visible = bool(tasks)
-        for control in (tab.look, tab.instruction, tab.tuned, tab.method, tab.motion, tab.preview, tab.clear):
+        tab.drop.label, tab.drop.visible = f"Do without {tab.role.value}", self._can_drop()
+        for control in (tab.look, tab.instruction, tab.tuned, tab.method, tab.motion, tab.preview, tab.drop, tab.clear):
             control.disabled = self._goals.moves
 
     def _tasks(self) -> dict[str, Path]:
@@ -132,6 +134,15 @@ class Tasking:
             raise SagaError(f"FSD works from the instruction; to click things, act by {POLICY}")
         self._edit(self._written().clicked(tab.role.value, point, self._robot.snapshot, tab.motion.value.strip()))
         self._preview(event.client)
+
+    def _can_drop(self) -> bool:
+        roles = self._draft.steps[0].roles if self._draft.steps else {}
+        return len(roles) > 1 and self._tab.role.value in roles and self._tab.method.value != FSD_PLAN
+
+    def _drop(self, page: ClientHandle) -> None:
+        if self._can_drop():
+            self._edit(self._draft.without(self._tab.role.value))
+            self._preview(page)
 
     def _look(self, page: ClientHandle) -> None:
         def ended(error: SagaError | None, _: Any) -> None:

@@ -58,5 +58,5 @@ def test_videos_are_h264_that_browsers_play(tmp_path):
             append(video.captioned(np.full((61, 81, 3), (200, 0, 0), np.uint8), "caption"))
     with av.open(tmp_path / "a.mp4") as file:
         frames = list(file.decode(video=0))
-        assert (file.streams.video[0].codec.name, frames[0].format.name, len(frames)) == ("h264", "yuv420p", 7)
+        assert (file.streams.video[0].codec_context.name, frames[0].format.name, len(frames)) == ("h264", "yuv420p", 7)
     assert np.allclose(frames[-1].to_ndarray(format="rgb24")[-5, 5], (200, 0, 0), atol=8)

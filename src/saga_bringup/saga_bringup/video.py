@@ -19,11 +19,12 @@ def recording(path: Path, rate_hz: int) -> Iterator[Callable[[Array], None]]:
     """Gives a function that appends an RGB picture. All are scaled to the first. The file appears when complete."""
     with atomically(path) as temporary, av.open(temporary, "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", rate_hz, {"preset": "veryfast", "threads": "1"})
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.pix_fmt = "yuv420p"
 
         def append(picture: Array) -> None:
-            if not stream.codec_context.is_open:
-                stream.height, stream.width = (side // 2 * 2 for side in picture.shape[:2])
+            if not codec.is_open:
+                codec.height, codec.width = (side // 2 * 2 for side in picture.shape[:2])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")))
 
         yield append

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.stats import trim_mean
 from torch import Tensor
 
 from saga_core.episodes import Episode
@@ -28,8 +29,9 @@ EVEN_POINTS, THING_POINTS, CURRENT_POINTS = 96, 48, 384
 SCOUTS = 3
 """Episodes on which every skill is tried."""
 FINALISTS = 3
-ROLE_COST = 0.03
-"""A further role must lower the loss by this share, since any free choice lowers it a little."""
+ROLE_COST, AVOID_COST = 0.03, 0.07
+"""A further role must lower the loss by this share, since any free choice lowers it a little. A needless `avoid` costs
+more: the task would fail wherever that thing is absent."""
 
 
 class Demonstration:
@@ -125,7 +127,7 @@ class Explanation:
 
     @property
     def cost(self) -> float:
-        return self.loss * (1 + ROLE_COST * len(self.skill.roles))
+        return self.loss * (1 + ROLE_COST * len(self.skill.roles) + AVOID_COST * ("avoid" in self.skill.roles))
 
 
 def explain(demonstrations: Sequence[Demonstration], skills: Collection[Skill], grounder: Grounder) -> Explanation:
@@ -138,7 +140,8 @@ def explain(demonstrations: Sequence[Demonstration], skills: Collection[Skill], 
         explanations = []
         for skill in sorted(tried, key=str):
             things, losses = zip(*(each.cast(skill.roles, motions[skill.motion]) for each in shown), strict=True)
-            explanations.append(Explanation(skill, list(things), float(np.mean(losses))))
+            typical = np.exp(trim_mean(np.log(losses), 0.2))  # One odd demonstration does not decide.
+            explanations.append(Explanation(skill, list(things), float(typical)))
         return sorted(explanations, key=lambda explanation: explanation.cost)[:count]
 
     plain = {Skill(tuple(skill.core.split("+")), skill.motion) for skill in skills if skill.motion is not None}

@@ -21,13 +21,14 @@ from saga_bringup.graphs.spot import REFEREE
 from saga_ros import domains, names
 from saga_ros.clients.session import Session
 from saga_sim.icub.dataset import WEIGHTS
+from saga_sim.icub.network import YarpNetwork
 from saga_sim.server import referee
 
 SAGA = [sys.executable, "-m", "saga_bringup.cli"]
 _MEASURE = """
 import os, sys, time
-began, quiet = time.monotonic(), [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+began, to_stderr = time.monotonic(), [(os.POSIX_SPAWN_DUP2, 2, 1)]
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=to_stderr), 0)
 print(f"{time.monotonic() - began:.2f} s, {used.ru_utime + used.ru_stime:.2f} s, {used.ru_maxrss / 1024:.0f} MB")
 sys.exit(status != 0)
 """
@@ -37,7 +38,7 @@ sys.exit(status != 0)
 def timed(words: Sequence[object], text: str = "") -> str:
     command = [sys.executable, "-S", "-c", _MEASURE, *SAGA, *map(str, words)]
     done = subprocess.run(command, input=text, capture_output=True, text=True)
-    return f"failed: {done.stderr.strip()[-200:]}" if done.returncode else done.stdout.strip()
+    return f"failed: {done.stderr.strip()[-1000:]}" if done.returncode else done.stdout.strip()
 
 
 def commands(folder: Path, scale: int) -> Iterator[tuple[str, Sequence[object], str]]:
@@ -66,9 +67,11 @@ def offline(folders: Sequence[Path], only: str) -> None:
             print(f"| {small[0]} | {timed(*small[1:])} | {timed(*large[1:])} |", flush=True)
 
 
-def starts(graph: runner.Running, began: float) -> None:
-    """A row for each node as it becomes active."""
-    waiting = [child for child in graph.children if child.process.is_node]
+def starts(graph: runner.Running, seen: set[str]) -> None:
+    """A row for each node that was not seen before, as it becomes active."""
+    began = time.monotonic()
+    waiting = [child for child in graph.children if child.process.is_node and child.process.executable not in seen]
+    seen.update(child.process.executable for child in waiting)
     while waiting and not graph.has_ended():
         for child in [child for child in waiting if child.ready]:
             process = Path(f"/proc/{child.popen.pid}")
@@ -81,17 +84,24 @@ def starts(graph: runner.Running, began: float) -> None:
 
 
 def live(folder: Path) -> None:
-    began = time.monotonic()
+    seen: set[str] = set()
     with runner.start("fsd", {"sim": "true", "seed": str(inputs.SEED)}, quiet=True) as graph:
-        starts(graph, began)
+        starts(graph, seen)
         record = ["record", "--role", "grasp=mug", "--seconds"]
         small, large = (timed([*record, seconds, "--out", folder / f"recorded{seconds}"]) for seconds in (3, 30))
         print(f"| record: 3 s | {small} | {large} |")
         for words in ["stop"], ["doctor"], ["do", "--look"]:
             print(f"| {' '.join(words)} | {timed(words)} | |", flush=True)
-    began = time.monotonic()
-    with runner.start("icub", {"model": str(WEIGHTS), "bridge": "false"}, quiet=True) as graph:
-        starts(graph, began)
+    with YarpNetwork() as network:
+        playing = {"bag": str(inputs.bag(folder / "live", 2)), "model": str(WEIGHTS)}
+        others = {
+            "icub": {"model": str(WEIGHTS), "yarp_python": network.python, "console": "true", "console_port": "0"},
+            "icub_replay": {**playing, "topics": "/camera/hand/compressed"},
+            "replay": {"bag": playing["bag"]},
+        }
+        for name, arguments in others.items():
+            with runner.start(name, arguments, quiet=True) as graph:
+                starts(graph, seen)
 
 
 def first_chunk(namespace: str, began: float, has_ended: Callable[[], object]) -> str:

@@ -86,6 +86,7 @@ class Task:
         self.not_before, self._retrace_to = 0.0, retrace_to
         self.index, self.phase, self._done = 0, Phase.FINISHED, 0
         self._watch: GraspWatch | None = None
+        self._look: look.Look | None = None
         self._plan = deque(_plan(self.subtasks, phases, ground_first))
         self._advance(now)
 
@@ -197,7 +198,7 @@ class Task:
         self.index, self.phase = index, phase
         self._began = self._heard = now
         self._done, self._rising_sec = 0, 0.0
-        self._look: look.Look | None = None
+        self._look = None
 
     def _step_look(self, state: RobotState, now: float, holding: bool) -> Chunk | None:
         roles = self.subtask.roles if self.subtasks else {}

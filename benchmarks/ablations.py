@@ -1,6 +1,6 @@
 """What the roles and the current cloud are worth: the full policy against two lesser ones, at one small budget.
 
-    ./saga exec python benchmarks/ablations.py EPISODES... [--steps 2000] [--episodes 10]
+    ./saga exec python benchmarks/ablations.py EPISODES... [--steps 1500] [--episodes 10]
 
 EPISODES are folders from `saga collect`. Each variant is trained afresh on them, and evaluated by click on the paper's
 nine tasks, and on `table_pick_place` with 4 cm of drift.
@@ -63,7 +63,7 @@ def trained(variant: str, paths: list[Path], grounder: Grounder, steps: int) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, nargs="+", metavar="EPISODES")
-    parser.add_argument("--steps", type=int, default=2000)
+    parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--episodes", type=int, default=10, help="for each task; three times as many with drift")
     args = parser.parse_args()
 

@@ -90,7 +90,7 @@ def live(folder: Path) -> None:
         record = ["record", "--role", "grasp=mug", "--seconds"]
         small, large = (timed([*record, seconds, "--out", folder / f"recorded{seconds}"]) for seconds in (3, 30))
         print(f"| record: 3 s | {small} | {large} |")
-        for words in ["stop"], ["doctor"], ["do", "--look"]:
+        for words in ["stop"], ["do", "--look"], ["doctor"]:
             print(f"| {' '.join(words)} | {timed(words)} | |", flush=True)
     with YarpNetwork() as network:
         playing = {"bag": str(inputs.bag(folder / "live", 2)), "model": str(WEIGHTS)}

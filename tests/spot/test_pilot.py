@@ -43,7 +43,8 @@ def test_an_armed_driver_leaves_the_robot_seated_until_a_goal_has_a_chunk(sim, s
     rig = start()
     rig.stand()
     assert [command.kinds for command in sim.commands()] == [("stand_request",)]
-    sim.until(lambda: sim.state().fixed_from_body[2, 3] - rig.monitor.state.floor_z > 0.5)
+    state = rig.monitor.state
+    assert state.fixed_from_body[2, 3] - state.floor_z == pytest.approx(0.52, abs=0.01)
 
 
 def test_a_driver_that_is_stopped_while_it_powers_on_does_not_stand_the_robot(sim, start, monkeypatch):

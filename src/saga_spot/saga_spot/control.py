@@ -7,6 +7,7 @@ from typing import Any
 
 from bosdyn.client import lease, power, robot_command
 
+from saga_core import poses
 from saga_core.errors import Code, SagaError
 from saga_core.follower import Waypoint
 from saga_core.gate import Limits
@@ -16,6 +17,7 @@ from saga_spot.state import read_state
 
 RETAIN_SEC = 1.0
 POWER_ON_SEC, STAND_SEC = 20.0, 10.0
+REST_M, REST_SEC = 0.01, 0.2
 
 
 def require_estop(connection: Connection) -> list[str]:
@@ -55,8 +57,18 @@ class Control:
                 power.power_on_motors(self._connection.client("power"), POWER_ON_SEC, 10, timeout=TIMEOUT_SEC)
 
     def stand(self) -> None:
+        """Returns once the body is at rest, since the motion that follows is planned from its height."""
+        deadline = time.monotonic() + STAND_SEC
         with self._calling():
             robot_command.blocking_stand(self._connection.client("robot-command"), STAND_SEC, 10)
+        rest = state = read_state(self._connection)
+        while state.stamp - rest.stamp < REST_SEC:
+            if time.monotonic() > deadline:
+                raise SagaError("the robot stood up but did not come to rest; check its footing", Code.ROBOT_FAULT)
+            time.sleep(REST_SEC / 4)
+            state = read_state(self._connection)
+            if poses.distance(rest.fixed_from_body, state.fixed_from_body) > REST_M:
+                rest = state
 
     def retain(self) -> None:
         """Keep the lease fresh. Call it often: most calls return at once."""

@@ -15,7 +15,7 @@ from saga_ros.nodes import messages
 from saga_ros.topics import CAMERAS, Layout
 from saga_ros.transforms import set_transform
 from saga_spot.doctor import robot, topics
-from saga_spot.doctor.findings import Level
+from saga_spot.doctor.findings import Level, depth_fill
 from saga_spot.doctor.topics import Heard, Publisher, Survey
 
 from .rigs import Executive
@@ -62,6 +62,10 @@ def survey(depth_hz=5, age_sec=0.05, fill=1.0, frozen=False, prefix="", static=(
     return Survey(layout, heard, frozenset(heard), 102 + age_sec)
 
 
+def test_a_body_camera_always_sees_the_floor_so_empty_depth_fails():
+    assert depth_fill("frontleft", np.zeros((4, 4), np.uint16)).level is Level.FAIL
+
+
 def test_sound_topics_have_no_fault():
     assert faults(topics.examine(survey())) == {}
 
@@ -74,7 +78,7 @@ def test_sound_topics_have_no_fault():
         ({"age_sec": 3600}, "clock skew", "3600.00 s old"),
         ({"age_sec": -2}, "clock skew", "2.00 s in the future"),
         ({"fill": 0.03}, "hand depth fill", "warn: 3% of pixels"),
-        ({"fill": 0}, "hand depth fill", "fail: 0% of pixels"),
+        ({"fill": 0}, "hand depth fill", "warn: 0% of pixels"),
         ({"frozen": True}, "hand depth", "is frozen"),
         ({"static": ()}, "hand transforms", f"{SENSOR} is in neither /tf nor /tf_static"),
         ({"static": [("body", "arm_link_wr1")]}, "frame arm_link_wr1", "on /tf and from body on /tf_static"),

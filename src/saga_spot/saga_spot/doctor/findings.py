@@ -29,5 +29,6 @@ def depth_fill(camera: str, depth_mm: Array) -> Finding:
     subject, text = f"{camera} depth fill", f"{share:.0%} of pixels lie {NEAR_MM / 1000:g} to {FAR_MM / 1000:g} m away"
     if share >= SPARSE:
         return Finding(Level.OK, subject, text)
-    fix = "stand the robot in front of things, out of direct sun, and clean the lens"
-    return Finding(Level.WARN if share else Level.FAIL, subject, f"{text}; {fix}")
+    aim = "point the hand at a table" if camera == "hand" else "stand the robot in front of things"
+    level = Level.WARN if share or camera == "hand" else Level.FAIL  # A stowed hand may see nothing in range.
+    return Finding(level, subject, f"{text}; {aim}, keep out of direct sun, and clean the lens")

@@ -9,7 +9,7 @@ out=${1:?name a folder for episodes and checkpoints}
 export OMP_NUM_THREADS=1
 
 train() {
-  [ -f "$out/$1.safetensors" ] || saga train "$out"/round* --out "$out/$1.safetensors" "${@:2}"
+  [ -f "$out/$1.safetensors" ] || saga train "$out"/round* "${@:2}" --out "$out/$1.safetensors"
 }
 
 saga collect --out "$out/round0" --scenes 100
@@ -25,4 +25,11 @@ round2=(saga collect --out "$out/round2" --policy "$out/1.safetensors")
 "${round2[@]}" --seed 200 --scenes 35
 "${round2[@]}" --seed 250 --scenes 25 --task shelf_pick_place table_pick_place
 "${round2[@]}" --seed 300 --scenes 12 --language 1 --task sweep_snack shelf_pick_place
-train spot --steps 9000 --batch-size 384 --from "$out/1.safetensors" --learning-rate 0.002
+train 2 --steps 9000 --batch-size 384 --from "$out/1.safetensors" --learning-rate 0.002
+
+# Walking gives few episodes for each scene, so it gets more scenes, and this round counts twice.
+saga collect --out "$out/round3" --seed 400 --scenes 70 --task walk_to_table
+round3=(saga collect --out "$out/round3" --policy "$out/2.safetensors")
+"${round3[@]}" --seed 500 --scenes 40 --task walk_to_table step_onto_stair
+"${round3[@]}" --seed 600 --scenes 20 --task push_basket shelf_pick_place sweep_snack close_drawer
+train spot "$out/round3" --steps 3000 --batch-size 384 --from "$out/2.safetensors" --learning-rate 0.001

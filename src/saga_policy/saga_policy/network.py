@@ -14,6 +14,7 @@ from saga_policy.anchors import DIRECTIONS, Anchor
 
 NEAR_M = 0.07
 """The unit of fine offsets, and the distance over which they fade."""
+_SHARED = "keypoints", "roles"
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,10 @@ class Network(nn.Module):
         self.register_buffer("action_scale", torch.ones(config.horizon, ACTION_SIZE))
 
     def condition(self, inputs: Inputs) -> Tensor:
-        """(B, width) summary of an observation, which every denoising step shares."""
+        """(B, width) summary of an observation, which every denoising step shares.
+
+        Both clouds may come as G glimpses of each observation, one after another, which are averaged.
+        """
         anchor, cloud, state, motion = inputs
         keypoints, spreads = anchor.keypoints, anchor.spreads.flatten(2)
         size = (spreads[..., :1] + spreads[..., 4:5] + spreads[..., 8:]).clamp_min(1e-6)
@@ -151,9 +155,11 @@ class Network(nn.Module):
         by_role += [4 * spreads / size, _compressed(4 * size.sqrt()), _compressed(2 * radii)]
         by_role += [_compressed(edges) / 2, torch.tanh(edges / NEAR_M)]
         gripper = state[:, -1:]  # Shut on nothing and wide open must each stand apart from holding something.
+        glimpses = len(cloud) // len(state)
+        each = anchor._replace(**{name: getattr(anchor, name).repeat_interleave(glimpses, 0) for name in _SHARED})
+        clouds = self.first_stream(anchor.points, anchor.heat, each) + self.current_stream(cloud, None, each)
         summary = (
-            self.first_stream(anchor.points, anchor.heat, anchor)
-            + self.current_stream(cloud, None, anchor)
+            clouds.unflatten(0, (-1, glimpses)).mean(dim=1)
             + self.from_roles(torch.cat(by_role, dim=2), anchor.roles)
             + self.from_state(4 * torch.cat([state, torch.exp(-12 * gripper), torch.exp(12 * (gripper - 1))], dim=1))
         )

@@ -12,7 +12,7 @@ from saga_core.observations import CLOUD_POINTS, STATE_SIZE, Observation, observ
 from saga_core.robot import Snapshot
 from saga_core.scenes import GroundedScene
 from saga_core.subtasks import Subtask
-from saga_policy import SHIPPED, cuda_graphs
+from saga_policy import SHIPPED, cuda_graphs, glimpses
 from saga_policy.anchors import Anchor, heated_roles, thinned
 from saga_policy.centring import PolicyFrame
 from saga_policy.checkpoints import Checkpoint
@@ -62,14 +62,18 @@ class Rollout:
         roles = [role for role in heated_roles(scene) if any(role in each for each in policy.checkpoint.role_sets)]
         if not roles:
             raise SagaError("the policy was trained on none of this subtask's roles", Code.BAD_CHECKPOINT)
-        anchor = Anchor(*(tensor[None].to(policy.device) for tensor in Anchor.of(scene, roles)))
+        whole, first = Anchor.of(scene, roles), glimpses.windows(CLOUD_POINTS, glimpses.FIRST_POINTS)
+        anchor = Anchor(whole.points[first], whole.heat[first], *(tensor[None] for tensor in whole[2:]))
+        anchor = Anchor(*(tensor.to(policy.device) for tensor in anchor))
+        self._keypoints = whole.keypoints.numpy()
+        self._windows = glimpses.windows(glimpses.KEPT_POINTS, glimpses.CURRENT_POINTS)
         motion = torch.tensor(scene.motion[None], dtype=torch.float32, device=policy.device)
 
         def sample(*step: torch.Tensor) -> torch.Tensor:
             origin, axes, cloud, state, noise = step
-            return network.sample(Inputs(anchor.seen_from(origin, axes), cloud, state, motion), noise)
+            return network.sample(Inputs(anchor.seen_from(origin, axes), cloud[0], state, motion), noise)
 
-        shapes = (3,), (3, 3), (CLOUD_POINTS, 3), (STATE_SIZE,), (self._config.horizon, ACTION_SIZE)
+        shapes = (3,), (3, 3), (*self._windows.shape, 3), (STATE_SIZE,), (self._config.horizon, ACTION_SIZE)
         self._sample = cuda_graphs.prepared(sample, [torch.zeros(1, *shape, device=policy.device) for shape in shapes])
 
     def act(self, snapshot: Snapshot) -> Chunk:
@@ -79,6 +83,7 @@ class Rollout:
     def respond(self, observation: Observation) -> Chunk:
         frame = PolicyFrame.at(observation.state)
         noise = self._rng.standard_normal((self._config.horizon, ACTION_SIZE), np.float32)
-        step = frame.origin, frame.axes, frame.points(observation.cloud), frame.proprioception(), noise
+        cloud = frame.points(glimpses.focus(observation.cloud, self._keypoints, self._rng))[self._windows]
+        step = frame.origin, frame.axes, cloud, frame.proprioception(), noise
         encoded = self._sample(*(torch.from_numpy(array[None]) for array in step))[0].numpy()
         return Chunk(self._goal_id, observation.stamp, self._config.step_sec, frame.decode(encoded))

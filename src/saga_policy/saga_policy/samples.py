@@ -13,15 +13,12 @@ from saga_core.errors import SagaError
 from saga_core.scenes import GroundedScene
 from saga_policy.anchors import Anchor, heated_roles
 from saga_policy.centring import PolicyFrame
+from saga_policy.glimpses import CURRENT_POINTS, FIRST_POINTS, KEPT_POINTS, focus
 from saga_policy.network import Config, Inputs
 from saga_policy.skills import Skill
 
-FIRST_POINTS, CURRENT_POINTS = 48, 112
-"""Of the 1,024 in each cloud, how many a training sample holds. Pooling carries over to all of them."""
 MAX_DRIFT_M = 0.055
 
-_KEPT_POINTS = 256
-_CLOSE_M = 0.14
 _MIRROR_POSE = (1, -1, 1, 1, -1, 1, -1, 1, -1)
 
 
@@ -110,7 +107,7 @@ class Samples:
         signs = torch.where(mirrored[:, None], torch.tensor([*_MIRROR_POSE, *_MIRROR_POSE, 1.0, 1, 1]), 1.0)
         inputs = Inputs(
             anchor.seen_from(self.origins[step] + drift, self.axes[step] * signs[:, None, :3]),
-            self.clouds[:, window(_KEPT_POINTS, CURRENT_POINTS)][step] * signs[:, None, :3],
+            self.clouds[:, window(KEPT_POINTS, CURRENT_POINTS)][step] * signs[:, None, :3],
             self.states[step] * signs[:, :19],
             self.motions[episode],
         )
@@ -118,12 +115,9 @@ class Samples:
 
 
 def _centred(episode: Episode, anchor: Anchor, config: Config, rng: np.random.Generator) -> tuple[Tensor, ...]:
-    """An episode's steps. Of each cloud, the points close to a keypoint are the likeliest to be kept."""
+    """An episode's steps."""
     frame = PolicyFrame.at(episode.states)
-    close = torch.cdist(torch.from_numpy(episode.clouds), anchor.keypoints).amin(dim=2) < _CLOSE_M
-    order = (rng.exponential(size=close.shape) / (1 + 9 * close.numpy())).argpartition(_KEPT_POINTS, axis=1)
-    kept = rng.permuted(order[:, :_KEPT_POINTS], axis=1)
-    clouds = frame.points(np.take_along_axis(episode.clouds, kept[..., None], axis=1))
+    clouds = frame.points(focus(episode.clouds, anchor.keypoints.numpy(), rng))
     arrays = (
         frame.origin,
         frame.axes,

@@ -30,11 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Outcome:
     from saga_core import episodes
-    from saga_core.files import require_new
+    from saga_core.files import check_output
 
     if args.learning_rate is not None and not 0 < args.learning_rate < 1:
         raise SagaError(f"--learning-rate {args.learning_rate:g} is not between 0 and 1")
-    require_new(args.out, args.overwrite)
+    check_output(args.out, args.overwrite)
     paths = episodes.find(args.data)
 
     from saga_policy import teams

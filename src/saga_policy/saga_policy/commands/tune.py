@@ -15,10 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Outcome:
     from saga_core import episodes
-    from saga_core.files import require_new
+    from saga_core.files import check_output
     from saga_core.tuned import save_tuned
 
-    require_new(args.out, args.overwrite)
+    check_output(args.out, args.overwrite)
     paths = episodes.find(args.data)
 
     from saga_grounding.grounder import Grounder

@@ -1,1 +1,1 @@
-"""Reading and playing rosbags."""
+"""Reading, playing and recording rosbags."""

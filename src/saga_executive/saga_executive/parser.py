@@ -74,8 +74,7 @@ def parse(instruction: str) -> list[Subtask]:
 
     Left and right are the robot's.
     """
-    if len(instruction) > MAX_TEXT_CHARS:
-        raise SagaError(f"the instruction is longer than {MAX_TEXT_CHARS} characters; send it in parts")
+    check_length(instruction)
     steps: list[Subtask] = []
     avoid: dict[str, str] = {}
     for clause in filter(None, _BREAK.split(_normalised(instruction))):
@@ -91,6 +90,11 @@ def parse(instruction: str) -> list[Subtask]:
     if any(len({*subtask.roles.values()}) < len(subtask.roles) for subtask in subtasks):
         raise _refusal(instruction.strip(), "it gives one thing two roles")
     return subtasks
+
+
+def check_length(instruction: str) -> None:
+    if len(instruction) > MAX_TEXT_CHARS:
+        raise SagaError(f"the instruction is longer than {MAX_TEXT_CHARS} characters; send it in parts")
 
 
 def _appended(steps: list[Subtask], clause: str) -> list[Subtask]:

@@ -5,8 +5,9 @@ import re
 
 from saga_core.arrays import Array
 from saga_core.errors import SagaError
-from saga_core.subtasks import MAX_TEXT_CHARS, Subtask
+from saga_core.subtasks import Subtask
 from saga_executive import documents
+from saga_executive.parser import check_length
 from saga_vlm.client import Server
 from saga_vlm.errors import UnusableReply
 
@@ -41,8 +42,7 @@ _PROHIBITION = re.compile(
 
 def split(instruction: str, picture: Array, server: Server) -> list[Subtask]:
     """Raises `UnusableReply` unless the reply fits the schema, and keeps clear of something where told to."""
-    if len(instruction) > MAX_TEXT_CHARS:
-        raise SagaError(f"the instruction is longer than {MAX_TEXT_CHARS} characters; send it in parts")
+    check_length(instruction)
     schema = json.dumps(documents.Plan.model_json_schema())
     raw = server.ask(picture, PROMPT.format(schema=schema, instruction=json.dumps(instruction, ensure_ascii=False)))
     answer = raw.rpartition("</think>")[2]

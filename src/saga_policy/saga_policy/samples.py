@@ -50,8 +50,7 @@ class Samples:
         anchors, motions, steps, skills, simulated = [], [], [], set(), False
         rng = np.random.default_rng(0)
         for index, (episode, scene) in enumerate(grounded):
-            if episode.step_sec != config.step_sec or episode.actions.shape[1] < config.horizon:
-                raise SagaError(f"the policy needs episodes with {config.horizon} actions {config.step_sec} s apart")
+            check_timing(episode, config)
             anchor = Anchor.of(scene, heated_roles(scene))
             skills.add(Skill.of(episode.subtask))
             anchors.append(anchor)
@@ -112,6 +111,11 @@ class Samples:
             self.motions[episode],
         )
         return inputs, self.actions[step] * signs[:, None]
+
+
+def check_timing(episode: Episode, config: Config) -> None:
+    if episode.step_sec != config.step_sec or episode.actions.shape[1] < config.horizon:
+        raise SagaError(f"the policy needs episodes with {config.horizon} actions {config.step_sec} s apart")
 
 
 def _centred(episode: Episode, anchor: Anchor, config: Config, rng: np.random.Generator) -> tuple[Tensor, ...]:

@@ -22,6 +22,7 @@ from saga_policy import training
 from saga_policy.anchors import Anchor
 from saga_policy.centring import PolicyFrame
 from saga_policy.network import Inputs, Network
+from saga_policy.samples import check_timing
 from saga_policy.skills import Skill
 
 THINGS, STEPS = 10, 16
@@ -44,8 +45,7 @@ class Demonstration:
 
     def __init__(self, episode: Episode, grounder: Grounder, network: Network) -> None:
         config, rng = network.config, np.random.default_rng(0)
-        if episode.step_sec != config.step_sec or episode.actions.shape[1] < config.horizon:
-            raise SagaError(f"the policy needs episodes with {config.horizon} actions {config.step_sec} s apart")
+        check_timing(episode, config)
         steps = np.unique(np.linspace(0, len(episode.stamps) - 1, STEPS).round().astype(int))
         frame = PolicyFrame.at(episode.states[steps])
         clouds, actions = episode.clouds[steps, :CURRENT_POINTS], episode.actions[steps, : config.horizon]

@@ -61,7 +61,7 @@ def discover(session: Session, mapping: TopicMapping, timeout_sec: float) -> Sel
     types: dict[str, str] = {}
     while True:
         time.sleep(0.1)
-        if (found := _published(session.node)) != types:
+        if (found := session.published()) != types:
             types, changed = found, time.monotonic()
         late = time.monotonic() - began > timeout_sec
         if late or time.monotonic() - changed > SETTLE_SEC:
@@ -70,10 +70,6 @@ def discover(session: Session, mapping: TopicMapping, timeout_sec: float) -> Sel
             except SagaError as error:
                 if late or error.code != Code.NO_SENSOR_DATA:
                     raise
-
-
-def _published(node: Any) -> dict[str, str]:
-    return {topic: kinds[0] for topic, kinds in node.get_topic_names_and_types() if node.count_publishers(topic)}
 
 
 def _preferring_jpegs(types: dict[str, str]) -> dict[str, str]:

@@ -22,6 +22,7 @@ from saga_console.tuner import Tuner
 from saga_core.episodes import ROBOT, SIMULATION
 from saga_core.errors import Code, SagaError
 from saga_executive.clients.tasks import Goal
+from saga_executive.nodes.peers import unproven
 from saga_executive.outputs import unused_path
 from saga_ros import names
 from saga_ros.nodes import messages, qos
@@ -90,10 +91,9 @@ class Teaching:
 
     def _record(self, page: ClientHandle) -> None:
         lesson = self._lesson()
-        self._robot.state()
+        self._robot.state()  # Refuses while the driver is silent.
         if not (self._robot.status.accepts_simulation_only or self._robot.status.unavailable.code):
-            message = "dragging the hand was proven only in simulation; to risk it on this robot, restart with"
-            raise SagaError(f"{message} allow_simulation_only:=true", Code.MOTION_DISABLED)
+            raise unproven("dragging the hand")
         lesson.folder.mkdir(parents=True, exist_ok=True)
         goal = Goal(mode=Goal.GUIDE, timeout_sec=MAX_SEC)
         self._goals.send(Request(goal, page, partial(self._hear, page, lesson), self._end))

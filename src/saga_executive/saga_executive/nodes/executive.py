@@ -143,7 +143,7 @@ class Executive(SagaNode[Parameters]):
         return self._elapsed
 
     def _watch(self, wanted: bool) -> None:
-        """Depth is subscribed to only while a grasp is under way."""
+        """Depth is subscribed to only during a look or a grasp."""
         if wanted and self._feed is None:
             self._feed = Feed(self, self.params, False, self._on_snapshot)
         elif self._feed and not wanted:

@@ -13,7 +13,7 @@ from sensor_msgs.msg import CompressedImage
 from saga_core.errors import Code, SagaError
 from saga_executive import parser
 from saga_executive.machine import FULL, Phase, Task, Timeouts
-from saga_executive.nodes.peers import Peers, silent
+from saga_executive.nodes.peers import Peers, silent, unproven
 from saga_ros.nodes import messages
 from saga_ros.nodes.sensors import FeedParameters
 from saga_ros.parameters import parameter
@@ -140,8 +140,7 @@ class Job:
             return False
         answer, self._check = self._check.result(), None
         if self.moves and answer.simulation_only and not self.peers.driver.accepts_simulation_only:
-            message = "the policy was proven only in simulation; to risk it on this robot, restart with"
-            raise SagaError(f"{message} allow_simulation_only:=true", Code.MOTION_DISABLED)
+            raise unproven("the policy")
         error = messages.to_error(answer.failure)
         if error is None or (error.code in _SENSOR_CODES and not self.moves):
             return True

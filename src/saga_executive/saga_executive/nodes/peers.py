@@ -52,3 +52,8 @@ class Peers:
 
 def silent(node: str) -> SagaError:
     return SagaError(f"the {node} node does not answer; check its log and the namespace", Code.NODE_SILENT)
+
+
+def unproven(what: str) -> SagaError:
+    fix = "to risk it on this robot, restart with allow_simulation_only:=true"
+    return SagaError(f"{what} was proven only in simulation; {fix}", Code.MOTION_DISABLED)

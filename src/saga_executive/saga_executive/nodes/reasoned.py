@@ -12,7 +12,7 @@ from saga_core.scenes import GroundedScene
 from saga_core.subtasks import ROLES, Subtask
 from saga_executive.machine import Phase, Task
 from saga_executive.nodes.job import Job, Parameters
-from saga_executive.nodes.peers import Peers, silent
+from saga_executive.nodes.peers import Peers, silent, unproven
 from saga_ros.nodes import messages
 from saga_ros.transforms import set_stamp
 
@@ -61,8 +61,7 @@ class ReasonedJob(Job):
         if self.moves:
             peers.require_robot()
             if not peers.driver.accepts_simulation_only:
-                message = "FSD's plans were proven only in simulation; to risk one on this robot, restart with"
-                raise SagaError(f"{message} allow_simulation_only:=true", Code.MOTION_DISABLED)
+                raise unproven("FSD's planner")
         return True
 
     def _ground(self, task: Task, now: float) -> None:

@@ -63,6 +63,11 @@ class Session:
             self.executor.spin_once(timeout_sec=0.05)
         return result
 
+    def published(self) -> dict[str, str]:
+        """The type of each topic that has a publisher."""
+        topics = self.node.get_topic_names_and_types()
+        return {topic: kinds[0] for topic, kinds in topics if self.node.count_publishers(topic)}
+
     def record(self, kind: Any, topic: str, profile: Any = None) -> list[Any]:
         """A list to which a topic's messages are appended from now on."""
         messages: list[Any] = []

@@ -1,1 +1,1 @@
-"""Talking to a running executive."""
+"""Listening to a running graph."""

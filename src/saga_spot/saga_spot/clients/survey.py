@@ -32,7 +32,7 @@ def robots(session: Session) -> list[str]:
     """The namespaces, without slashes at their ends, in which something publishes a Spot's camera."""
     _listen(session, 2 * DISCOVERY_SEC)
     marks = [f"/{group}/{camera}/" for group in ("camera", "depth", "depth_registered") for camera in topics.CAMERAS]
-    found = {topic.partition(mark)[0] for topic in _published(session) for mark in marks if mark in topic}
+    found = {topic.partition(mark)[0] for topic in session.published() for mark in marks if mark in topic}
     return sorted(namespace.strip("/") for namespace in found)
 
 
@@ -51,7 +51,7 @@ def examine(session: Session, namespace: str, cameras: Sequence[str], fixed: str
 
     for topic in types:
         heard[topic].publishers = [*map(_publisher, session.node.get_publishers_info_by_topic(whole[topic]))]
-    published = {topic if topic == topics.CLOCK else topic.removeprefix(f"/{prefix}") for topic in _published(session)}
+    published = {topic if topic == topics.CLOCK else topic.removeprefix(f"/{prefix}") for topic in session.published()}
     yield from checks.examine(Survey(layout, heard, frozenset(published), time.time()))
     for name, status in sorted({status.name: status for report in reports for status in report.status}.items()):
         if name.startswith("/") and name.rpartition("/")[0].strip("/") == namespace:
@@ -65,10 +65,6 @@ def _note(heard: Heard, message: Any) -> None:
 def _listen(session: Session, seconds: float) -> None:
     end = time.monotonic() + seconds
     session.wait(lambda: time.monotonic() > end)
-
-
-def _published(session: Session) -> list[str]:
-    return [topic for topic, _ in session.node.get_topic_names_and_types() if session.node.count_publishers(topic)]
 
 
 def _publisher(info: Any) -> Publisher:

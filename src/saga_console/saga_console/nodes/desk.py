@@ -1,5 +1,6 @@
 """What the console's parts share: the node, the page, and the one thread that they all run on."""
 
+import asyncio
 import queue
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -47,11 +48,15 @@ class Desk:
             self._jobs.put(job)
             self._wake.trigger()
 
-    def on(self, register: Callable[[Any], Any], handler: Callable[[ClientHandle], object]) -> None:
+    def on(
+        self, register: Callable[[Any], Any], handler: Callable[[ClientHandle], object], after_sec: float = 0
+    ) -> None:
         """Handle a control's events that come from a page, and not from our own changes to it."""
 
         async def posted(event: Any) -> None:
-            if event.client is not None:
+            if event.client is not None and after_sec:
+                asyncio.get_running_loop().call_later(after_sec, self.post, partial(handler, event.client))
+            elif event.client is not None:
                 self.post(partial(handler, event.client))
 
         register(posted)

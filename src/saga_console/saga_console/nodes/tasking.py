@@ -37,6 +37,8 @@ _PHASES = {
     "confirming": (Tone.BUSY, "Drawing the preview"),
     "acting": (Tone.ALERT, "Running"),
 }
+_TYPING_SEC = 0.25
+"""A page throttles what is typed, so the last of it can arrive after Enter."""
 _RAISED_M = 0.4
 """From the body to a hand that is no longer stowed."""
 _HOW = "Type an instruction, or click things in the 3D view. A preview moves nothing."
@@ -53,8 +55,8 @@ class Tasking:
         tab.look.visible, tab.method.visible = desk.params.has_robot, desk.params.has_reasoner
         tab.fill(method=FSD_PLAN if desk.params.has_reasoner else POLICY)
         desk.on(tab.look.on_click, self._look)
-        desk.on(tab.preview.on_click, self._preview)
-        desk.on(tab.form.on_submit, self._preview)
+        desk.on(tab.preview.on_click, self._preview, _TYPING_SEC)
+        desk.on(tab.form.on_submit, self._preview, _TYPING_SEC)
         desk.on(tab.drop.on_click, self._drop)
         desk.on(tab.clear.on_click, lambda _: self.begin())
         desk.on(tab.instruction.on_update, lambda _: self._edit(Draft(), tuned=NO_TASK))

@@ -15,6 +15,7 @@ from tf2_msgs.msg import TFMessage
 
 from saga_console.nodes.console import Console
 from saga_core.robot import RobotState
+from saga_executive import watching
 from saga_executive.nodes import peers
 from saga_executive.nodes.executive import Executive
 from saga_fsd.nodes.reasoner import ReasonerNode
@@ -117,7 +118,9 @@ class Bench:
 def bench(tmp_path_factory):
     folder = tmp_path_factory.mktemp("console")
     with ExitStack() as stack:
-        stack.enter_context(pytest.MonkeyPatch.context()).setattr(peers, "DRIVER_SILENCE_SEC", 30.0)
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        patch.setattr(peers, "DRIVER_SILENCE_SEC", 30.0)
+        patch.setattr(watching, "STALLED_SEC", float("inf"))  # This robot stays still for the policy.
         session = stack.enter_context(Session("bench", "desk"))
         for kind, own in SETTINGS.items():
             values = {"cameras": ["hand"], "folder": str(folder), **own}

@@ -20,6 +20,7 @@ from saga_core.chunks import DONE
 from saga_core.robot import RobotState
 from saga_core.scenes import GroundedScene, Match
 from saga_core.subtasks import ROLES
+from saga_executive import watching
 from saga_executive.clients.tasks import TaskClient
 from saga_executive.nodes import peers
 from saga_executive.nodes.executive import Executive
@@ -115,6 +116,7 @@ def bench(monkeypatch):
     with Session("bench", namespace) as session:
         patience = [Parameter("stale_sec", value=2.5), Parameter("timeouts.silence_sec", value=30.0)]
         monkeypatch.setattr(peers, "DRIVER_SILENCE_SEC", 4.0)
+        monkeypatch.setattr(watching, "STALLED_SEC", np.inf)  # This robot never moves.
         options = {"context": session.context, "namespace": namespace, "parameter_overrides": patience}
         nodes = [PolicyNode(**options), Executive(**options)]
         for node in nodes:

@@ -38,7 +38,7 @@ _NAMESPACES = (f"fsd{number}" for number in itertools.count())
 
 @pytest.fixture(scope="module")
 def view():
-    trial = place_trial(10002)
+    trial = place_trial(10001)  # Its table is near, so the look ends where this still robot begins.
     closed_loop.look(trial.world)
     return trial.world.frame("hand"), trial.world.state(), true_answer(trial)
 

@@ -12,11 +12,13 @@ from saga_ros import domains
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", default="spot", choices=description.modules_of("demos"))
-    parser.add_argument("--seed", type=commands.seed, default=0, help="the scene (default: 0)")
+    parser.add_argument("--seed", type=commands.seed, help="the scene (default: 3 for spot, else 0)")
     parser.add_argument("--console", action="store_true", help="try it yourself in a browser, until Ctrl-C")
 
 
 def run(args: argparse.Namespace) -> Outcome:
+    if args.seed is None:
+        args.seed = 3 if args.name == "spot" else 0
     extras.require("ros", "sim", *["console"] * args.console)
     if args.console:
         with domains.private():
